@@ -1,0 +1,60 @@
+"""Model files: from the Hugging Face hub at a pinned revision, or copied from an operator's folder."""
+
+import io
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from engines.base import Progress, Unavailable
+
+
+@dataclass(frozen=True)
+class HubFolder:
+    """A local folder laid out like one hub repository. A file that is there is whole."""
+
+    engine: str
+    repo: str
+    revision: str
+    path: Path
+
+    def has(self, names: Iterable[str]) -> bool:
+        return all((self.path / name).is_file() for name in names)
+
+    def fetch(self, names: Iterable[str], progress: Progress) -> None:
+        """Download whichever are missing. With all of them here, the network is left alone."""
+        for name in names:
+            if not self.has([name]):
+                self._download(name, progress)
+
+    def adopt(self, source: Path, name: str) -> None:
+        target = self.path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(target.name + ".partial")
+        with FileLock(self.path / ".import.lock"):
+            shutil.copyfile(source, partial)
+            partial.replace(target)
+
+    def _download(self, name: str, progress: Progress) -> None:
+        # Imported here to keep the hub client out of the web process.
+        from httpx2 import HTTPError
+        from huggingface_hub import hf_hub_download
+        from tqdm import tqdm
+
+        class Reporter(tqdm):
+            def __init__(self, *, total: int | None = None, initial: int = 0, **_: object) -> None:
+                super().__init__(total=total, initial=initial, file=io.StringIO())
+
+            def update(self, n: float | None = 1) -> None:
+                if super().update(n) or self.n == self.total:
+                    progress(name, int(self.n), int(self.total or 0))
+
+        try:
+            hf_hub_download(self.repo, name, revision=self.revision, local_dir=self.path, tqdm_class=Reporter)
+        except (OSError, HTTPError) as error:
+            raise Unavailable(
+                f"Could not download {name} from huggingface.co/{self.repo}. Check the server's connection "
+                f"and disk space, or copy the files to it and run `import_model {self.engine} FOLDER`."
+            ) from error
