@@ -84,7 +84,7 @@ def word_times(
 
     Punctuation and separators are the pauses between words. A word with no sound takes no time.
     """
-    edges = list(accumulate(map(float, seconds), initial=start_seconds))
+    edges = list(accumulate(map(float, seconds), initial=float(start_seconds)))
     times, position = [], 0
     for word in words:
         sounded = len(word.phonemes.rstrip(PUNCTUATION + " "))

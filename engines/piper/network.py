@@ -1,0 +1,86 @@
+"""A voice's neural network: phoneme ids in, samples out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from engines.base import Cancelled, Samples
+from engines.piper import graph
+
+# Pools are repeated to fill a tensor. Prime sizes keep the repeats from lining up across channels.
+_NOISE_SIZES = (4_099, 65_537)
+_TILE_VALUES = 2**17  # of a stage's input: large beside its reach, small enough for the cache
+
+Rows = NDArray[np.float32]  # [time, channels]
+
+
+def session(model: bytes | Path) -> onnxruntime.InferenceSession:
+    """It runs on the calling thread alone: nothing spins, and sums always add up in the same order."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # one plan is kept for every length ever seen
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+class Network:
+    def __init__(self, path: Path) -> None:
+        front, stages = graph.rewrite(path)
+        self._front = session(front)
+        self._stages = [_Stage(stage) for stage in stages]
+        self._takes_speaker = any(each.name == "sid" for each in self._front.get_inputs())
+
+    def run(
+        self,
+        ids: Sequence[int],
+        *,
+        scales: tuple[float, float, float],
+        speaker: int,
+        speed: float,
+        random: np.random.Generator,
+        threads: int,
+        cancelled: Callable[[], bool],
+    ) -> tuple[Samples, NDArray[np.float64]]:
+        """The samples, and how many of them each id takes. `scales`: noise, length, duration noise."""
+        inputs: dict[str, NDArray[np.generic]] = {
+            "input": np.array([ids], np.int64),
+            "input_lengths": np.array([len(ids)], np.int64),
+            "scales": np.array(scales, np.float32),
+            "speed": np.array(speed, np.float32),
+        }
+        for name, size in zip(graph.NOISE_INPUTS, _NOISE_SIZES, strict=True):
+            inputs[name] = random.standard_normal(size, np.float32)
+        if self._takes_speaker:
+            inputs["sid"] = np.array([speaker], np.int64)
+        rows, frames = self._front.run(None, inputs)
+        with ThreadPoolExecutor(threads) as pool:
+            for stage in self._stages:
+                if cancelled():
+                    raise Cancelled
+                rows = stage.run(rows, pool.map if threads > 1 else map)
+        return rows.ravel(), frames.ravel().astype(np.float64) * len(rows) / frames.sum()
+
+
+class _Stage:
+    """Runs in overlapping tiles, which bounds memory and gives threads their share of one sentence."""
+
+    def __init__(self, stage: graph.Stage) -> None:
+        self._session = session(stage.graph)
+        self._stride, self._reach = stage.stride, stage.reach
+
+    def run(self, rows: Rows, spread: Callable[..., Iterator[Rows]]) -> Rows:
+        def tile(span: tuple[int, int]) -> Rows:
+            start, end = span
+            first = max(0, start - self._reach)
+            [output] = self._session.run(None, {"x": rows[first : end + self._reach]})
+            return output[(start - first) * self._stride : (end - first) * self._stride]
+
+        # The cuts depend on the length alone, so any number of threads gives the same samples.
+        count = min(len(rows), 2 * -(-rows.size // (2 * _TILE_VALUES)))
+        cuts = [len(rows) * index // count for index in range(count + 1)]
+        return np.concatenate(list(spread(tile, pairwise(cuts))))
