@@ -1,0 +1,68 @@
+"""The whole of Kokoro, loaded on the best hardware here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from engines.base import Samples
+from engines.kokoro import files
+from engines.kokoro.convolution import Hardware
+from engines.kokoro.decoder import FRAME_SAMPLES, Decoder
+from engines.kokoro.encoder import Encoder, Score
+from engines.kokoro.weights import Weights
+
+
+def best_hardware(allow_bf16: bool) -> Hardware:
+    if torch.cuda.is_available():
+        return Hardware(torch.device("cuda"))
+    # Plain AVX-512 can only emulate bf16, which is slower than fp32.
+    features = torch.cpu.get_capabilities()
+    native = features.get("amx_bf16") or features.get("avx512_bf16")
+    return Hardware(torch.device("cpu"), torch.bfloat16 if allow_bf16 and native else torch.float32)
+
+
+@dataclass(frozen=True)
+class Take:
+    samples: Samples  # without the model's silence at either end
+    skipped: int  # samples of silence dropped from the start
+    edges: NDArray[np.int64]  # the sample at which each phoneme starts, then where the last one ends
+
+
+class Network:
+    def __init__(self, folder: Path, hardware: Hardware) -> None:
+        self.device = hardware.device
+        self.vocabulary = files.read_vocabulary(folder / files.TOKENIZER)
+        files.check_model(folder / files.MODEL)
+        with (folder / files.MODEL).open("rb") as file:
+            weights = Weights(file)
+            self.encoder = Encoder(weights, Hardware(hardware.device))
+            self.decoder = Decoder(weights, hardware)
+
+    def tokens(self, phonemes: str) -> Tensor:
+        return torch.tensor([0, *(self.vocabulary[char] for char in phonemes), 0], device=self.device)
+
+    def score(self, phonemes: str, prosody: Tensor, speed: float) -> Score:
+        return self.encoder(self.tokens(phonemes), prosody, speed)
+
+    @torch.inference_mode()
+    def say(
+        self,
+        phonemes: str,
+        styles: NDArray[np.float32],
+        speed: float,
+        seed: int,
+        checkpoint: Callable[[], None],
+    ) -> Take:
+        """`checkpoint` is called now and then, and may raise to stop the work."""
+        timbre, prosody = torch.tensor(styles[len(phonemes) - 1], device=self.device).chunk(2)
+        score = self.score(phonemes, prosody, speed)
+        samples = self.decoder(score, timbre, seed, checkpoint).clamp(-1, 1).cpu().numpy()
+        skipped = score.audible.start * FRAME_SAMPLES
+        # Each phoneme is heard during the frames of the token before it.
+        edges = np.append(0, score.durations[:-2].cumsum(0).cpu()) * FRAME_SAMPLES
+        return Take(samples, skipped, (edges - skipped).clip(0, len(samples)))

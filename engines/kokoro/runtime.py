@@ -1,0 +1,96 @@
+"""Speaks with Kokoro."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from engines import espeak
+from engines.base import Cancelled, Chunk, Runtime, Unavailable, Unsupported, Utterance
+from engines.kokoro import files, phonemes, voices
+from engines.kokoro.catalog import KOKORO, KokoroCatalog
+from engines.kokoro.decoder import SAMPLE_RATE
+from engines.kokoro.network import Network, best_hardware
+from engines.resident import Resident
+
+_RESIDENT_BYTES = 700 * 2**20
+# The model takes 510, but memory grows with the length: this is about 15 seconds.
+_PIECE_PHONEMES = 250
+_CLAUSE_PAUSE_SAMPLES = SAMPLE_RATE // 5
+_MOST_THREADS = 16  # a tile has no work for more
+
+
+class KokoroRuntime(Runtime):
+    def __init__(self, catalog: KokoroCatalog, cores: int, resident: Resident) -> None:
+        self._catalog = catalog
+        self._resident = resident
+        self._hardware = best_hardware(allow_bf16=catalog.precision == "auto")
+        self.device = self._hardware.device.type
+        self.lanes = 2 if self.device == "cuda" else _cpu_lanes(cores)
+
+    def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
+        def checkpoint() -> None:
+            if cancelled():
+                raise Cancelled
+
+        voice = self._voice(utterance)
+        with self._network() as network:
+            styles = self._styles(voice)
+            accent = voices.espeak_voice(voice)
+            words = phonemes.read(utterance.text, accent, utterance.phonemes, network.vocabulary)
+            said = espeak.joined(words)
+            if not said.strip(espeak.PUNCTUATION + " "):
+                silence = np.zeros(_CLAUSE_PAUSE_SAMPLES, np.float32)
+                yield Chunk(silence, SAMPLE_RATE, espeak.word_times(words, [0] * len(said)))
+                return
+            edges: list[int] = []
+            position = 0
+            for piece in phonemes.pieces(said, int(_PIECE_PHONEMES * min(utterance.speed, 1))):
+                checkpoint()
+                _use_threads(min(threads, _MOST_THREADS))
+                take = network.say(
+                    piece.rstrip() or piece, styles, utterance.speed, utterance.seed, checkpoint
+                )
+                edges += list(np.pad(take.edges, (0, len(piece)), "edge")[: len(piece)] + position)
+                if len(edges) == len(said):
+                    seconds = np.diff([*edges, take.edges[-1] + position]) / SAMPLE_RATE
+                    times = espeak.word_times(words, seconds.tolist(), edges[0] / SAMPLE_RATE)
+                    yield Chunk(take.samples, SAMPLE_RATE, times)
+                else:
+                    pause = _CLAUSE_PAUSE_SAMPLES if piece.rstrip()[-1:] in espeak.PUNCTUATION else 0
+                    position += len(take.samples) + pause
+                    yield Chunk(np.pad(take.samples, (0, pause)), SAMPLE_RATE)
+
+    def _voice(self, utterance: Utterance) -> str:
+        voice = voices.find(utterance.voice)
+        if voice is None:
+            raise Unsupported(f"Kokoro has no voice named {utterance.voice!r}.")
+        if utterance.language not in voice.languages:
+            raise Unsupported(f"The voice {voice.id} speaks {voice.language}, not {utterance.language}.")
+        return voice.id
+
+    def _network(self) -> AbstractContextManager[Network]:
+        if not self._catalog.is_ready(KOKORO.id):
+            raise Unavailable(
+                "Kokoro's files are missing. Run `fetch_models`, or `import_model kokoro FOLDER`."
+            )
+        folder = self._catalog.folder.path
+        return self._resident.use(KOKORO.id, _RESIDENT_BYTES, lambda: Network(folder, self._hardware))
+
+    def _styles(self, voice: str) -> NDArray[np.float32]:
+        weights = voices.blend(voice)
+        parts = [files.read_styles(self._catalog.folder.path / files.voice_file(each)) for each in weights]
+        return np.average(parts, axis=0, weights=list(weights.values())).astype(np.float32)
+
+
+def _cpu_lanes(cores: int) -> int:
+    """A sentence for each core is quickest, but each takes memory and a share of the interpreter's lock."""
+    return min(cores, 4)
+
+
+def _use_threads(count: int) -> None:
+    # The count belongs to the calling thread. Setting it empties oneDNN's caches, so it is set only to change it.
+    if torch.get_num_threads() != count:
+        torch.set_num_threads(count)
