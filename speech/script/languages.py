@@ -37,6 +37,7 @@ LANGUAGES_BY_WRITING = {
     writing: tuple(entry[:2] for entry in entries.split(", ")) for writing, entries in _BY_WRITING.items()
 }
 NAMES = {entry[:2]: entry[3:] for entries in _BY_WRITING.values() for entry in entries.split(", ")}
+READ_IN_FULL = ("en", "ar", "de", "es", "fr", "it", "pt", "ru")  # elsewhere digits are left to the engine
 _WRITING = {code: writing for writing, codes in LANGUAGES_BY_WRITING.items() for code in codes}
 _ALSO_WRITTEN_IN = {"ja": ("Han",), "ko": ("Han",), "sr": ("Latin",)}
 _CODES = {name.lower(): code for code, name in NAMES.items()} | {
@@ -74,3 +75,7 @@ def language_name(code: str) -> str:
 def writings_of(code: str) -> tuple[str, ...]:
     """The writing systems of a language, its usual one first."""
     return (_WRITING.get(code, "Latin"), *_ALSO_WRITTEN_IN.get(code, ()))
+
+
+def full_stop(code: str) -> str:
+    return {"zh": "。", "ja": "。", "hi": "।", "ne": "।", "bn": "।", "ur": "۔", "th": ""}.get(code, ".")

@@ -11,6 +11,7 @@ class Word:
     end: int
     spoken_start: int
     spoken_end: int
+    text: str = ""  # for people to read: the written word without markup or entities
 
 
 @dataclass(frozen=True)

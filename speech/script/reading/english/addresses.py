@@ -1,0 +1,121 @@
+"""Things that are spelled out piece by piece: links, e-mail, files, versions, phones and postal addresses."""
+
+import re
+
+from speech.script.abbreviations import table
+from speech.script.reading.english.numbers import START, cardinal, digits, year
+from speech.script.reading.links import ADDRESS, spell_address
+from speech.script.reading.rules import BLANK, either, followed, phrase, preceded, rule, word_rule
+
+SYMBOL_NAMES = table(
+    ".=dot; /=slash; @=at; -=dash; _=underscore; :=colon; ?=question mark; &=and; #=hash; %=percent; "
+    "+=plus; ~=tilde; \\=backslash; *=star; $=dollar; !=exclamation mark; ,=comma"
+) | {"=": "equals"}
+_STATES = table(
+    "AL=Alabama; AK=Alaska; AZ=Arizona; AR=Arkansas; CA=California; CO=Colorado; CT=Connecticut; DC=D C; "
+    "DE=Delaware; FL=Florida; GA=Georgia; HI=Hawaii; ID=Idaho; IL=Illinois; IN=Indiana; IA=Iowa; KS=Kansas; "
+    "KY=Kentucky; LA=Louisiana; ME=Maine; MD=Maryland; MA=Massachusetts; MI=Michigan; MN=Minnesota; "
+    "MS=Mississippi; MO=Missouri; MT=Montana; NE=Nebraska; NV=Nevada; NH=New Hampshire; NJ=New Jersey; "
+    "NM=New Mexico; NY=New York; NC=North Carolina; ND=North Dakota; OH=Ohio; OK=Oklahoma; OR=Oregon; "
+    "PA=Pennsylvania; RI=Rhode Island; SC=South Carolina; SD=South Dakota; TN=Tennessee; TX=Texas; UT=Utah; "
+    "VT=Vermont; VA=Virginia; WA=Washington; WV=West Virginia; WI=Wisconsin; WY=Wyoming"
+)
+COMPASS = table("N=North; S=South; E=East; W=West; NE=Northeast; NW=Northwest; SE=Southeast; SW=Southwest")
+STREET = (
+    r"(?:St|Street|Ave|Avenue|Rd|Road|Blvd|Boulevard|Dr|Drive|Ln|Lane|Way|Ct|Court|Pl|Place|Pkwy|Parkway|"
+    r"Terrace|Sq|Square)\b"
+)
+_STREET_NAME = rf"(?:(?:[A-Z][a-z]{{0,20}}\.?|\d{{1,3}}(?:st|nd|rd|th)) ){{1,3}}{STREET}"
+_SOFTWARE = (
+    "version|ver\\.?|release|python|ios|macos|android|ubuntu|node|django|java|ruby|php|go|rust|kernel|"
+    "cuda|section|chapter|figure|fig\\.|table|clause"
+)
+_CODE = r"(?:code|pin|zip|otp|passcode|id|ending(?: in| with)?|ext\.?|extension|(?:account|tracking|order|card|serial|confirmation|reference|phone) (?:number|no\.))(?: is|:)? #?"
+
+
+def _number_in_a_name(written: str) -> str:
+    if len(written) > 4 or written.startswith("0"):
+        return digits(written)
+    return (
+        year(int(written))
+        if len(written) == 4
+        else cardinal(int(written))
+        if len(written) < 3
+        else digits(written)
+    )
+
+
+def _dotted(found: re.Match[str]) -> str | None:
+    parts = found["parts"].split(".")
+    if len(parts) == 4 and not found["v"] and all(int(part) < 256 for part in parts):
+        port = f" colon {_number_in_a_name(found['port'])}" if found["port"] else ""
+        return " dot ".join(map(_number_in_a_name, parts)) + port
+    named = preceded(found, f"(?:{_SOFTWARE}) ")
+    if found["port"] or not (found["v"] or len(parts) > 2 or (named and len(parts) == 2)):
+        return None
+    said = (
+        digits(part) if part[0] == "0" else part if part == "x" else cardinal(int(part)) for part in parts
+    )
+    return ("version " if found["v"] and not preceded(found, "version ") else "") + " point ".join(said)
+
+
+def _phone(found: re.Match[str]) -> str:
+    groups = [digits(group) for group in re.findall(r"\d+", found[0])]
+    groups = ["eight hundred" if group == "eight zero zero" else group for group in groups[:2]] + groups[2:]
+    spoken = "plus " * found[0].startswith("+") + groups[0]
+    for separator, group in zip(re.findall(r"(?<=\d)\D+(?=\d)", found[0]), groups[1:], strict=True):
+        spoken += (",\t" if " " in separator else ", ") + group
+    return spoken
+
+
+def _local_phone(found: re.Match[str]) -> str | None:
+    is_range = found[0][-2:] == "00" or (found[0][2] == found[0][-1] == "0")
+    return None if is_range and not preceded(found, r"(?:call|dial|phone|tel|at)\W{1,2}") else _phone(found)
+
+
+def _code(found: re.Match[str]) -> str | None:
+    return (
+        digits(found[0]) if preceded(found, _CODE) and not preceded(found, "(?:status|error) code ") else None
+    )
+
+
+def _numbered_thing(found: re.Match[str]) -> str | None:
+    """Room 204 is "two oh four"."""
+    things = r"room|rm\.?|suite|ste\.?|apt\.?|apartment|flight|route|highway|boeing|error|http|status|code|port|rtx|gtx"
+    if preceded(found, f"(?:{things}) #?") or followed(found, rf" (?:{_STREET_NAME}|error\b|Not Found)"):
+        return year(int(found[0]))
+    return None
+
+
+LINK_RULES = (
+    word_rule(ADDRESS, lambda m: spell_address(m[0], SYMBOL_NAMES, _number_in_a_name)),
+    word_rule(r"(?<![\w@])@(?=[A-Za-z_])", "at"),
+    word_rule(r"(?<![\w#&])#(?=[A-Za-z]\w)(?![0-9A-Fa-f]{6}\b)", "hashtag"),
+)
+NUMBER_RULES = (
+    rule(r"(?<![\w.+-])(?:\+?1[-. ]?)?(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}(?![\d-])", _phone),
+    rule(r"(?<![\w+])\+(?=(?:[-. ()]{0,2}\d){8})\d{1,15}+(?:[-. ]\(?\d{1,10}+\)?){0,6}(?<!\))", _phone),
+    rule(
+        r"(?<![\w.,/:-])(?:0\d{1,4}(?:[ -]\d{3,7}){1,3}|1-8\d\d(?=-[A-Z])|\d{3}-\d\d-\d{4})(?![\d-]\d|\d)",
+        _phone,
+    ),
+    rule(r"(?<![\w-])(?:\d{4}([ -])\d{4}\1\d{4}\1\d{4}|97[89](?:-\d{1,7}){2,4})(?!\d)", _phone),
+    rule(r"(?<![\w$.,-])[2-9]\d\d-\d{4}(?![\d-]|[.,]\d)", _local_phone),
+    rule(
+        r"\b(?:911|999|112|988|311)\b", lambda m: digits(m[0]) if preceded(m, r"(?:call|dial)\w* ") else None
+    ),
+    rule(
+        rf"(?<=[a-z], )({either(_STATES)}) (\d{{5}})(?:-(\d{{4}}))?\b",
+        lambda m: phrase(_STATES[m[1]], digits(m[2]) + (f", {digits(m[3])}" if m[3] else "")),
+    ),
+    rule(r"(?<![\w.,$])\d{3,20}\b(?![.,]\d)", _code),
+    rule(r"(?<![\w.,$])[1-9]\d{2,3}(?![\d%]|[.,]\d)", _numbered_thing),
+    rule(
+        rf"(?<=[\d{BLANK}] )({either(COMPASS)})\.?(?= {_STREET_NAME})",
+        lambda m: COMPASS[m[1]],
+    ),
+)
+VERSION_RULE = rule(
+    rf"(?:\b(?P<v>v)|{START})(?P<parts>\d{{1,6}}+(?:\.(?:\d{{1,6}}+|x\b)){{0,6}})(?::(?P<port>\d{{2,5}}))?(?!\d)",
+    _dotted,
+)

@@ -1,0 +1,235 @@
+"""Money, measures and fractions."""
+
+import re
+import unicodedata
+
+from speech.script.abbreviations import table
+from speech.script.reading.english.addresses import COMPASS
+from speech.script.reading.english.dates import COUNTED
+from speech.script.reading.english.numbers import DECIMAL, START, cardinal, decimal, fraction
+from speech.script.reading.rules import AMOUNT, either, followed, phrase, preceded, rule, word_rule
+
+# A name is "singular" or "singular|plural". A currency's hundredth follows a comma.
+_CURRENCIES = table(
+    "$=dollar,cent; US$=US dollar,cent; USD=US dollar,cent; €=euro,cent; EUR=euro,cent; £=pound,penny|pence; "
+    "GBP=pound,penny|pence; ¥=yen|yen; ￥=yen|yen; JPY=yen|yen; CNY=yuan|yuan; RMB=yuan|yuan; CN¥=yuan|yuan; "
+    "₹=rupee,paisa|paise; INR=rupee,paisa|paise; Rs=rupee; Rs.=rupee; ₽=ruble,kopeck; RUB=ruble,kopeck; "
+    "₩=won|won; KRW=won|won; ₺=lira|lira; ₪=shekel; ₦=naira|naira; ₱=peso; ₫=dong|dong; ฿=baht|baht; ₴=hryvnia; "
+    "₿=bitcoin|bitcoin; BTC=bitcoin|bitcoin; CHF=Swiss franc; C$=Canadian dollar,cent; CA$=Canadian dollar,cent; "
+    "CAD=Canadian dollar,cent; A$=Australian dollar,cent; AU$=Australian dollar,cent; AUD=Australian dollar,cent; "
+    "NZ$=New Zealand dollar,cent; NZD=New Zealand dollar,cent; HK$=Hong Kong dollar,cent; HKD=Hong Kong dollar,cent; "
+    "S$=Singapore dollar,cent; SGD=Singapore dollar,cent; R$=real|reais,centavo; BRL=real|reais,centavo; "
+    "MXN=Mexican peso; AED=dirham; SAR=riyal; SEK=Swedish krona|Swedish kronor; ZAR=rand|rand; PLN=zloty"
+)
+_SCALES = table(
+    "k=thousand; K=thousand; m=million; M=million; mn=million; mm=million; MM=million; mln=million; b=billion; "
+    "B=billion; bn=billion; T=trillion; tn=trillion; trn=trillion"
+)
+_UNITS = table(
+    "%=percent|percent; ‰=per mille|per mille; ¢=cent; °=degree; °C=degree Celsius|degrees Celsius; "
+    "°F=degree Fahrenheit|degrees Fahrenheit; nm=nanometer; μm=micrometer; mm=millimeter; cm=centimeter; "
+    "m=meter; km=kilometer; ft=foot|feet; yd=yard; yds=yard; mi=mile; ha=hectare; μg=microgram; mcg=microgram; "
+    "mg=milligram; g=gram; kg=kilogram; kgs=kilogram; lb=pound; lbs=pound; oz=ounce; fl oz=fluid ounce; "
+    "fl. oz=fluid ounce; ml=milliliter; mL=milliliter; cl=centiliter; dL=deciliter; dl=deciliter; l=liter; L=liter; "
+    "gal=gallon; qt=quart; tsp=teaspoon; tbsp=tablespoon; Tbsp=tablespoon; cc=cubic centimeter; ns=nanosecond; "
+    "μs=microsecond; ms=millisecond; s=second; sec=second; secs=second; min=minute; mins=minute; h=hour; hr=hour; "
+    "hrs=hour; wk=week; wks=week; mo=month; mos=month; yr=year; yrs=year; mph=mile per hour|miles per hour; "
+    "kph=kilometer per hour|kilometers per hour; kmh=kilometer per hour|kilometers per hour; "
+    "mpg=mile per gallon|miles per gallon; rpm=revolution per minute|revolutions per minute; "
+    "bpm=beat per minute|beats per minute; fps=frame per second|frames per second; "
+    "ppm=part per million|parts per million; psi=pound per square inch|pounds per square inch; "
+    "Hz=hertz|hertz; kHz=kilohertz|kilohertz; MHz=megahertz|megahertz; GHz=gigahertz|gigahertz; "
+    "kB=kilobyte; KB=kilobyte; MB=megabyte; GB=gigabyte; TB=terabyte; PB=petabyte; KiB=kibibyte; MiB=mebibyte; "
+    "GiB=gibibyte; TiB=tebibyte; Mb=megabit; Gb=gigabit; kbps=kilobit per second|kilobits per second; "
+    "Mbps=megabit per second|megabits per second; Gbps=gigabit per second|gigabits per second; bps=basis point; "
+    "W=watt; kW=kilowatt; MW=megawatt; GW=gigawatt; Wh=watt hour; kWh=kilowatt hour; MWh=megawatt hour; "
+    "GWh=gigawatt hour; TWh=terawatt hour; V=volt; mV=millivolt; kV=kilovolt; mA=milliamp; mAh=milliamp hour; "
+    "Ω=ohm; kΩ=kilohm; kJ=kilojoule; cal=calorie; kcal=kilocalorie; hp=horsepower|horsepower; Nm=newton meter; "
+    "Pa=pascal; hPa=hectopascal; kPa=kilopascal; MPa=megapascal; mmHg=millimeter of mercury|millimeters of mercury; "
+    "mol=mole; mmol=millimole; dB=decibel; px=pixel; MP=megapixel; pts=point; pcs=piece; in=inch|inches"
+)
+_PER = table("d=day; day=day; week=week; month=month; year=year; hour=hour; minute=minute; second=second")
+_POWERS = {"²": "square ", "2": "square ", "³": "cubic ", "3": "cubic ", "sq": "square ", "cu": "cubic "}
+
+_VULGAR = "[¼-¾⅐-⅞]"
+_FRACTION = rf"(?:\d{{1,3}}[ -](?=\d\d?/))?\d\d?/\d{{1,3}}(?![\d/]|\.\d)|(?:\d{{1,3}} ?)?{_VULGAR}"
+_SIGN = rf"(?:{either(_CURRENCIES)})"
+_SCALE = rf"(?: (?i:thousand|million|billion|trillion|lakh|crore)\b|(?:{either(_SCALES)})\b| (?:bn|mn|mln|[MBK])\b)"
+_LENGTH = "(?:mm|cm|km|m|ft|in|mi|yd)"
+_UNIT = (
+    rf"(?:(?P<shape>sq|cu)\.? ?)?(?P<unit>[°º] ?[CF]|{either(_UNITS)}|º)"
+    rf"(?P<power>[²³]|(?<=[mt])[23])?(?:(?<=[%°¢])|(?![\w']|-[a-z]{{1,5}}\b(?<!-long)(?<!-wide)(?<!-old)))"
+)
+_JOINING = "and|or|to|of|in|on|at|for|per|a|an|is|was|with|from|by|each|but|that"
+
+
+def _named(name: str, is_one: bool) -> str:
+    singular, _, plural = name.partition("|")
+    return singular if is_one else plural or f"{singular}s"
+
+
+def _describes_a_noun(found: re.Match[str]) -> bool:
+    """As in "a $5 bill" and "a 10 km run", where the unit is singular."""
+    return preceded(found, "an? ") and followed(found, rf" (?!(?:{_JOINING})\b)[A-Za-z]")
+
+
+def _scale(written: str | None) -> str:
+    return _SCALES.get(written.strip(), written.strip()) if written else ""
+
+
+def _money(found: re.Match[str]) -> str:
+    parts = found.groupdict()
+    code = parts.get("code")
+    main, _, minor = _CURRENCIES[code if code and found["sign"] == "$" else found["sign"]].partition(",")
+    amount, scale = found["amount"], _scale(found["scale"])
+    whole, _, cents = amount.replace(",", "").partition(".")
+    low = phrase(decimal(parts["low"]), _scale(parts["low_scale"]), "to") if parts.get("low") else ""
+    before = phrase("minus" if parts.get("minus") else "", low)
+    is_attribute = _describes_a_noun(found)
+    if scale or (cents and (len(cents) > 2 or not minor)):
+        return phrase(before, decimal(amount), f"{scale} {_named(main, is_attribute)}".lstrip())
+    count, hundredths = int(whole or 0), int(cents.ljust(2, "0"))
+    said = (
+        [phrase(cardinal(count), _named(main, count == 1 or is_attribute))] if count or not hundredths else []
+    )
+    if hundredths:
+        said.append(f"{cardinal(hundredths)} {_named(minor, hundredths == 1 or is_attribute)}")
+    return phrase(before, " and ".join(said))
+
+
+def _money_range(found: re.Match[str]) -> str | None:
+    """Prices with cents are said in full on both sides, which the rule for dashes joins."""
+    return None if "." in found[0] and not found["scale"] else _money(found)
+
+
+def _fraction(written: str) -> str | None:
+    plain = re.sub(_VULGAR, lambda m: " " + unicodedata.normalize("NFKC", m[0]), written)
+    *whole, top, bottom = map(int, re.findall(r"\d+", plain))
+    if not 0 < top < bottom or not (bottom <= 10 or top == 1 or bottom in (12, 16, 32, 64, 100)):
+        return None
+    if not whole:
+        return fraction(top, bottom)
+    part = re.sub("^one (?=e)", "an ", fraction(top, bottom)).replace("one ", "a ", top == 1)
+    return phrase(cardinal(whole[0]), f"and {part}")
+
+
+def _lone_fraction(found: re.Match[str]) -> str | None:
+    rated = preceded(found, r"(?:rat(?:ed|ing)|scored?|gave it|give it|step|page|part)(?: of| is| an?|:)? ")
+    return None if "/" in found[0] and (rated or followed(found, " stars")) else _fraction(found[0])
+
+
+def _slashed(found: re.Match[str]) -> str:
+    left, right = decimal(found[1]), decimal(found[2])
+    if found[0] in ("24/7", "50/50", "9/11", "20/20", "60/40", "80/20", "70/30"):
+        return f"{left} {right}"
+    top, bottom = (float(side.replace(",", "")) for side in found.groups())
+    return f"{left} {'out of' if top <= bottom else 'over'} {right}"
+
+
+def _measure(found: re.Match[str]) -> str | None:
+    unit, amount = found["unit"].replace("º", "°").replace("° ", "°"), found["amount"]
+    is_spaced, power = found["gap"] == " ", found["shape"] or found["power"]
+    if (
+        unit == "in"
+        and found["gap"]
+        and not (power or found["dot"] or followed(found, r" ?(?:[x×)]|(?:long|wide|tall|thick)\b)"))
+    ):
+        return None
+    if (
+        len(unit) == 1
+        and unit.isalpha()
+        and (found["gap"] == "-" or preceded(found, r"(?:seat|apt|gate|row)\.? |[A-Z]"))
+    ):
+        return None
+    if (
+        unit == "m"
+        and not is_spaced
+        and followed(
+            found,
+            r" (?:people|users|views|viewers|copies|followers|subscribers|downloads|customers|years|tonnes|homes|jobs)",
+        )
+    ):
+        return phrase(decimal(amount), "million") if re.fullmatch(DECIMAL, amount) else None
+    is_fraction = not re.fullmatch(DECIMAL, amount)
+    spoken = _fraction(amount) if is_fraction else decimal(amount)
+    if spoken is None or (power and not re.fullmatch(_LENGTH, unit)):
+        return None
+    name = _UNITS[unit]
+    if unit == "m" and (followed(found, r" \d+s\b") or preceded(found, r"\d+h ")):
+        name = "minute"
+    is_one = amount == "1" or (is_fraction and " and " not in f" {spoken} ".replace("\t", " "))
+    name = _named(name, is_one or found["gap"] == "-" or _describes_a_noun(found))
+    return phrase(spoken, _POWERS.get(power or "", "") + name)
+
+
+def _per(found: re.Match[str]) -> str:
+    name = _PER.get(found[1]) or _named(_UNITS.get(found[1], found[1]), True)
+    if found[2] and name == "second":
+        return "per second squared"
+    return f"per {_POWERS.get(found[2], '')}{name}"
+
+
+def _large(found: re.Match[str]) -> str | None:
+    """10k and 7B are quantities; 4K and seat 12B are not."""
+    if found[0] in ("4K", "8K", "5K", "2K", "401k", "401K") or preceded(
+        found, r"(?:seat|apt|apartment|gate|room|row|unit|flat|suite)\.? "
+    ):
+        return None
+    is_quantity = found[2] in ("k", "K", "bn") or "." in found[1] or len(found[1]) > 1 and found[2] == "M"
+    return (
+        f"{decimal(found[1])} {_SCALES[found[2]]}"
+        if is_quantity or followed(found, rf"\+?{COUNTED}")
+        else None
+    )
+
+
+def _height(found: re.Match[str]) -> str:
+    feet, inches = int(found[1]), int(found[2])
+    return phrase(
+        f"{cardinal(feet)} {_named('foot|feet', feet == 1)}",
+        f"{cardinal(inches)} {_named('inch|inches', inches == 1)}",
+    )
+
+
+def _inches(found: re.Match[str]) -> str | None:
+    if found.string.count('"', max(0, found.start() - 200), found.start()) % 2:
+        return None  # it closes a quotation
+    return f"{decimal(found[1])} {_named('inch|inches', found[1] == '1' or _describes_a_noun(found))}"
+
+
+def _position(found: re.Match[str]) -> str:
+    parts = zip(found.groups()[:3], ("degree", "minute", "second"), strict=True)
+    said = (f"{decimal(number)} {_named(name, number == '1')}" for number, name in parts if number)
+    return phrase(*said, COMPASS[found[4]].lower())
+
+
+_PRICE = rf"(?P<amount>{DECIMAL})(?P<scale>{_SCALE})?"
+_CODE = r"(?: (?P<code>USD|CAD|AUD|NZD|SGD|HKD|MXN)\b|(?: (?:dollars?|euros?|pounds?)\b))?"
+MONEY_RULES = (
+    rule(
+        rf"(?<![A-Za-z])(?P<sign>{_SIGN}) ?(?P<low>{DECIMAL})(?P<low_scale>{_SCALE})?(?:[-–](?P=sign)?| [-–] (?P=sign))"
+        rf"{_PRICE}(?!%)",
+        _money_range,
+        AMOUNT,
+    ),
+    rule(rf"(?<![A-Za-z\d])(?P<sign>{_SIGN}) ?(?P<minus>-)?{_PRICE}{_CODE}", _money, AMOUNT),
+    rule(rf"{START}{_PRICE} ?(?P<sign>{_SIGN})(?!\w)", _money, AMOUNT),
+    rule(r"(?<![\w.])(\d\d?)p\b", lambda m: f"{cardinal(int(m[1]))} pence", AMOUNT),
+)
+MEASURE_RULES = (
+    rule(rf"{START}({DECIMAL})° ?(?:(\d\d?)' ?(?:({DECIMAL})\" ?)?)?([NSEW])\b", _position, AMOUNT),
+    rule(rf"{START}(\d)' ?(\d\d?)(?:\"|''|\b)", _height, AMOUNT),
+    rule(rf"{START}({DECIMAL})\"", _inches, AMOUNT),
+    rule(
+        rf"{START}(?<![A-WYZa-wyz/])(?P<amount>{_FRACTION}|{DECIMAL})(?P<gap>[ -]?){_UNIT}"
+        r"(?P<dot>(?<=[a-z])\.(?= [a-z(\d]|,))?",
+        _measure,
+        AMOUNT,
+        needs_digit=False,
+    ),
+    rule(rf"{START}(?<![A-Za-z])({DECIMAL})(k|K|M|B|bn)\b", _large, AMOUNT),
+    word_rule(r"(?<=\x03)(?<!\d)/([a-zA-Z]{1,12})([²³]?)(?!\w)", _per, AMOUNT),
+    word_rule(rf"{START}(?<![/A-Za-z])(?:{_FRACTION})", _lone_fraction, AMOUNT),
+    rule(rf"{START}(?<!/)(?!\d{{4}}/)({DECIMAL})/({DECIMAL})(?!/)", _slashed, AMOUNT),
+    word_rule(r"° ?([CF])\b", lambda m: _named(_UNITS[f"°{m[1]}"], False)),
+)

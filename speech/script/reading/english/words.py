@@ -1,0 +1,170 @@
+"""Abbreviations, Roman numerals and symbols."""
+
+import re
+import unicodedata
+
+from speech.script.abbreviations import LABELS, PLACES, PLAIN, TITLES, table
+from speech.script.reading.english.addresses import COMPASS, STREET
+from speech.script.reading.english.numbers import cardinal, ordinal
+from speech.script.reading.rules import (
+    BLANK,
+    NUMBER,
+    ROMAN,
+    abbreviation_rule,
+    either,
+    followed,
+    preceded,
+    roman_value,
+    word_rule,
+)
+
+_NUMBERED = (
+    "chapters?|parts?|volumes?|vol\\.|books?|acts?|scenes?|sections?|articles?|appendix|title|phase|stage|type|"
+    "class|level|grade|tier|episode|season|war|bowl|psalm|canto|table|figure|mark|mk|schedule|division|annex|"
+    "round|unit|lesson|step|category|factor|series|amendment|apollo|vatican|fantasy|rocky|saturn|gen|page|plate"
+)
+_RULERS = (
+    "Henry|Edward|George|William|Charles|James|Richard|John|Paul|Elizabeth|Mary|Louis|Philip|Felipe|Napoleon|"
+    "Peter|Catherine|Nicholas|Alexander|Ivan|Frederick|Wilhelm|Leo|Pius|Benedict|Gregory|Clement|Innocent|"
+    "Urban|Francis|Ferdinand|Alfonso|Carlos|Gustaf|Ramesses|Ramses|Cleopatra|Constantine|Mehmed|Darius|Otto"
+)
+_CROWNED = r"(?:King|Queen|Pope|Emperor|Empress|Tsar|Czar|Prince|Sultan|Pharaoh|Kaiser) (?:\w+ ){1,2}"
+_CERTAIN_TITLES = ("Mr", "Mrs", "Ms", "Mx", "Dr", "Prof", "St", "Mt", "Sgt", "Capt", "Lt")
+_SYMBOLS = table(
+    "&=and; +=plus; ±=plus or minus; +/-=plus or minus; ×=times; ÷=divided by; ≈=approximately; %=percent; "
+    "≠=is not equal to; ≤=is less than or equal to; ≥=is greater than or equal to; @=at; °=degrees; "
+    "§=section; §§=sections; ¶=paragraph; ©=copyright; №=number; √=the square root of; ∞=infinity; "
+    "²=squared; ³=cubed; →=to; ->=to; ➡=to; ➔=to; ➜=to; ⇒=so; ↔=and; ↑=up; ↓=down; ∑=the sum of; ♯=sharp; ♭=flat; "
+    "&&=and; ||=or; ++=plus plus; $=dollars; €=euros; £=pounds; ¥=yen"
+) | {
+    "=": "equals",
+    "==": "equals",
+    "===": "equals",
+    "!=": "is not equal to",
+    "<=": "is less than or equal to",
+    ">=": "is greater than or equal to",
+    "=>": "to",
+    "+=": "plus equals",
+}
+
+
+def _after_a_name(found: re.Match[str]) -> bool:
+    """Whether a capitalized word or a number comes before, other than the first word of the sentence."""
+    before = found.string[max(0, found.start() - 40) : found.start()]
+    return bool(re.search(r"(?:\S [A-Z][\w']*|\d(?:st|nd|rd|th)|[\x00-\x04] [A-Z]\w*),? \Z", before))
+
+
+def _title_or_place(found: re.Match[str]) -> str | None:
+    word, before_a_name = found[1], followed(found, rf" ?(?:[A-Z{BLANK}]|de |van |von |al-)")
+    has_number = preceded(
+        found, rf"[\d{BLANK}]+(?:st|nd|rd|th)? (?:(?-i:[A-Z])\w*\.? ){{1,3}}|\d+(?:st|nd|rd|th) "
+    )
+    is_street = word in ("St", "Dr") and (has_number or followed(found, r" (?:[NS][EW]?|[EW]|Apt|Suite)\b"))
+    if word in TITLES and before_a_name and not is_street:
+        return TITLES[word] if found[2] or word in _CERTAIN_TITLES else None
+    if word in PLACES and (_after_a_name(found) or preceded(found, r"(?-i:[A-Z])\w*,? ") or is_street):
+        return PLACES[word]
+    return TITLES[word] if word in ("Mr", "Mrs", "Dr", "Prof") else None
+
+
+def _roman(found: re.Match[str]) -> str | None:
+    numeral, value = found[0], roman_value(found[0])
+    labelled = preceded(found, rf"(?:{_NUMBERED}) (?:(?-i:[IVX]+)(?:, | and | to |[-–]))?")
+    if numeral == "I":  # nearly always the pronoun
+        is_capitalized = preceded(found, r"(?-i:[A-Z])\w+\.? ")
+        pronoun = followed(
+            found, r"'| (?!(?:of|and|is|was|in|to|[a-z]+[^s]s|began|ended|ruled|reigned|died|trial)\b)[a-z]"
+        )
+        named = preceded(found, _CROWNED) or preceded(found, rf"(?:{_RULERS}) ")
+        if (
+            pronoun
+            or not (is_capitalized or followed(found, r" (?:trial|diabetes|error)"))
+            or not (labelled or named)
+        ):
+            return None
+    elif len(numeral) == 1 and numeral not in "VX":
+        return None
+    if labelled:
+        is_letter = numeral in ("XL", "CD", "DC", "MD", "CV", "CLI", "MIX", "CI") and not preceded(
+            found, "bowl |chapter "
+        )
+        return (
+            None
+            if is_letter or (numeral == "X" and preceded(found, "(?:gen|series|factor|type) "))
+            else cardinal(value)
+        )
+    if value < 40 and (preceded(found, _CROWNED) or preceded(found, rf"(?-i:{_RULERS}) ")):
+        return None if len(numeral) == 1 and followed(found, r"\. [A-Z]") else f"the {ordinal(value)}"
+    if followed(found, r" [cC]entury") and value < 22:
+        return ordinal(value)
+    if len(numeral) == 1 or numeral in ("XX", "XXX") or not re.fullmatch("[IVX]+|M[CM][A-Z]{2,}", numeral):
+        return None
+    if numeral in ("II", "III", "IV") and preceded(found, r"(?-i:[A-Z][a-z]+ (?:[A-Z]\. )[A-Z][a-z]+),? "):
+        return f"the {ordinal(value)}"
+    is_an_acronym = numeral in ("IV", "VI", "XI") and not _after_a_name(found)
+    return None if is_an_acronym and not (found.start() == 0 and followed(found, r"\.")) else cardinal(value)
+
+
+def _greek(found: re.Match[str]) -> str:
+    names = (unicodedata.name(letter).split()[-1].lower() for letter in found[0])
+    return " ".join(names).replace("lamda", "lambda")
+
+
+def _label(found: re.Match[str]) -> str | None:
+    if found[1] == "no" and not followed(found, r" ?\d"):
+        return None
+    return LABELS[found[1].lower()].capitalize() if found[1].istitle() else LABELS[found[1].lower()]
+
+
+def _times(found: re.Match[str]) -> str:
+    return "times" if found[0] == "*" or followed(found, rf" ?[{BLANK}]+ ?(?:=|is\b|equals)") else "by"
+
+
+def _symbol(found: re.Match[str]) -> str:
+    if found[0] == "×" and followed(found, rf" ?[{BLANK}]"):
+        return _times(found)
+    return " " * preceded(found, r"\w*[)\"']") + _SYMBOLS[found[0]] + " " * followed(found, r"[(\"'-]")
+
+
+def _comparison(found: re.Match[str]) -> str:
+    words = "less than" if found[0] == "<" else "greater than"
+    is_statement = preceded(found, rf"(?:[a-z]|[{BLANK}]+) ?")
+    if found[0] == ">" and followed(found, " [A-Z][a-z]"):
+        return ","  # a path through menus
+    return f" is {words} " if is_statement else f" {words} "
+
+
+def _power(found: re.Match[str]) -> str:
+    exponent = int(unicodedata.normalize("NFKC", found[0]).lstrip("^").replace("−", "-"))
+    named = {2: "squared", 3: "cubed"}.get(exponent)
+    return named or f"to the power of {'minus ' * (exponent < 0)}{cardinal(abs(exponent))}"
+
+
+POWER_RULE = word_rule(r"(?<=[\w)])(?:\^-?\d{1,4}(?!\d)|(?<![a-z]{3})⁻?[⁰¹²³⁴-⁹]{1,4})", _power)
+WORD_RULES = (
+    abbreviation_rule(PLAIN["en"]),
+    word_rule(r"\bWW ?(II|I|1|2)\b", lambda m: "World War " + ("two" if m[1] in ("II", "2") else "one")),
+    word_rule(rf"\b{ROMAN}\b(?![&+#])", _roman, NUMBER),
+    word_rule(rf"\b(?i:({either(LABELS)}))\.(?= ?[\d{BLANK}#])", _label),
+    word_rule(
+        r"(?<=[a-z.] )(NE|NW|SE|SW)\b", lambda m: COMPASS[m[1]] if preceded(m, rf"{STREET}\.? ") else None
+    ),
+    word_rule(rf"\b({either({*TITLES, *PLACES})})\b(\.?)(?!')", _title_or_place),
+    word_rule(r"(?<=[a-z] )v\.?(?= [A-Z])", "versus"),
+    word_rule(r"(?<=\bI )[❤♥]\ufe0f?|(?<=\b[Ww]e )[❤♥]\ufe0f?", "love"),
+    word_rule(r"(?<=, )[✅✔✓❌✗✘]\ufe0f?(?=,|$)", lambda m: "yes" if m[0][0] in "✅✔✓" else "no"),
+)
+SYMBOL_RULES = (
+    word_rule(r"(?<=\b[A-G])#(?!\w)", "sharp"),
+    word_rule(rf"#(?= ?[{BLANK}])", "number"),
+    word_rule(rf"~(?= ?[{BLANK}])", "about"),
+    word_rule(rf"(?<=[{BLANK}])[*x](?=[{BLANK}])|(?<=[{BLANK}] )[*x](?= [{BLANK}])", _times),
+    word_rule(either(_SYMBOLS), _symbol),
+    word_rule(rf"(?<= )[<>](?= )|(?<![A-Za-z]{{2}})[<>](?=[{BLANK}])", _comparison),
+    word_rule(rf"(?<=[{BLANK}] )/(?= [{BLANK}])", "divided by"),
+    word_rule(r"(?<=[a-z)])\.(?=[a-z_]{2})(?<=[\w)]{2}\.)", "dot"),
+    word_rule(r"(?<![Α-ω])[Α-ΡΣ-Ωα-ω]{1,2}(?![Α-ω])", _greek),
+    word_rule(r"[₀-₉]{1,3}", lambda m: cardinal(int(unicodedata.normalize("NFKC", m[0])))),
+    word_rule(r"(?<= )[|•·](?= )", ","),
+    word_rule(r"\(\)|[*_|^~\\<>{}•·†‡#]+", ""),
+)

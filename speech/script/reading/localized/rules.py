@@ -1,0 +1,178 @@
+"""Numbers, money, measures, dates and times in the languages other than English."""
+
+import re
+from functools import partial
+
+from speech.script.abbreviations import PLAIN
+from speech.script.reading.links import ADDRESS, spell_address
+from speech.script.reading.localized.arabic import Arabic
+from speech.script.reading.localized.german import German
+from speech.script.reading.localized.grammar import Grammar, Match, word_after, word_before
+from speech.script.reading.localized.romance import French, Italian, Portuguese, Spanish
+from speech.script.reading.localized.russian import Russian
+from speech.script.reading.rules import (
+    AMOUNT,
+    BLANK,
+    DATE,
+    NUMBER,
+    TIME,
+    Rule,
+    abbreviation_rule,
+    either,
+    phrase,
+    rule,
+    word_rule,
+)
+
+GRAMMARS: dict[str, Grammar] = {
+    "ar": Arabic(),
+    "de": German(),
+    "es": Spanish(),
+    "fr": French(),
+    "it": Italian(),
+    "pt": Portuguese(),
+    "ru": Russian(),
+}
+_START = r"(?<!\d)(?<!\d[.,])"
+
+
+def _number_pattern(grammar: Grammar) -> str:
+    """Either mark can be the decimal one. Only before exactly three digits does the language's habit decide."""
+    group, point = (r"\.", ",") if grammar.decimal_comma else (",", r"\.")
+    return (
+        rf"(?:[1-9]\d{{0,2}}(?:(?:{group}\d{{3}}){{1,4}}|(?:[ ']\d{{3}}){{1,4}})(?!\d)(?:{point}\d{{1,20}}+)?"
+        rf"|[1-9]\d{{0,2}}(?:(?:{point}\d{{3}}){{1,4}}{group}\d{{1,2}}|(?:{point}\d{{3}}){{2,4}})(?!\d)"
+        r"|\d{1,15}+(?:[.,]\d{1,20}+)?)(?!\d)"
+    )
+
+
+def _parsed(grammar: Grammar, written: str) -> tuple[int, str]:
+    """The whole number and the digits after the decimal mark."""
+    marks = re.findall(r"\D", written)
+    groups = re.split(r"\D", written)
+    habitual = "," if grammar.decimal_comma else "."
+    is_decimal = bool(marks) and marks[-1] in ".," and marks.count(marks[-1]) == 1
+    if is_decimal and marks[-1] != habitual and len(groups[-1]) == 3 and len(marks) == 1:
+        is_decimal = len(groups[0]) > 3 or groups[0][0] == "0"
+    return (int("".join(groups[:-1])), groups[-1]) if is_decimal else (int("".join(groups)), "")
+
+
+def _amount(grammar: Grammar, found: Match) -> str:
+    sign, before = found["sign"], word_before(found)
+    noun = grammar.currencies.get(sign) or grammar.units[sign.replace(" ", "").replace("º", "°")]
+    whole, part = _parsed(grammar, found["amount"])
+    if found["scale"]:
+        scale = grammar.scales[found["scale"]]
+        if scale.forms[0] in ("mil", "mille", "tausend") and not part:
+            return grammar.counted(whole * 1000, "", noun, before)
+        return phrase(grammar.counted(whole, part, scale, before), grammar.after_scale(noun))
+    hundredth = (
+        grammar.hundredths.get(grammar.currencies[sign].forms[0]) if sign in grammar.currencies else None
+    )
+    if not hundredth or not 0 < len(part) <= 2:
+        return grammar.counted(whole, part, noun, before)
+    cents = int(part.ljust(2, "0"))
+    said = [grammar.counted(whole, "", noun, before)] if whole or not cents else []
+    said += [grammar.counted(cents, "", hundredth, before).replace("\t", " ")] if cents else []
+    return (f" {grammar.conjunction} " if grammar.conjunction else " ").join(said).replace(" و ", " و")
+
+
+def _scaled(grammar: Grammar, found: Match) -> str | None:
+    scale = grammar.scales[found["scale"]]
+    if scale.forms[0] in ("mil", "mille", "tausend"):
+        return None
+    return grammar.counted(*_parsed(grammar, found["amount"]), scale, word_before(found))
+
+
+def _number(grammar: Grammar, found: Match) -> str:
+    written = found[0]
+    if written.isdecimal() and (
+        len(written) > 9 and not written.endswith("000") or re.match(r"0\d|\d{16}", written)
+    ):
+        return grammar.digits(written)
+    whole, part = _parsed(grammar, written)
+    if part:
+        return grammar.decimal(whole, part)
+    return grammar.bare(whole, word_before(found), word_after(found))
+
+
+def _date(grammar: Grammar, found: Match) -> str | None:
+    day, month = int(found["day"]), int(found["month"])
+    if not (1 <= day <= 31 and 1 <= month <= 12):
+        return None
+    return grammar.date(day, month, int(found["year"]), word_before(found))
+
+
+def _dotted(grammar: Grammar, found: Match) -> str | None:
+    if re.fullmatch(r"\d{1,3}(?:\.\d{3})+", found[0]):
+        return None
+    return f" {grammar.link_symbols['.']} ".join(grammar.cardinal(int(part)) for part in found[0].split("."))
+
+
+def _phone(grammar: Grammar, found: Match) -> str:
+    groups = re.findall(r"\d+", found[0])
+    in_pairs = [len(group) == 2 and group[0] != "0" for group in groups]
+    said = (
+        grammar.cardinal(int(g)) if paired else grammar.digits(g)
+        for g, paired in zip(groups, in_pairs, strict=True)
+    )
+    return f"{grammar.plus} " * found[0].startswith("+") + ",\t".join(said)
+
+
+def rules_for(language: str) -> tuple[Rule, ...]:
+    grammar = GRAMMARS[language]
+    number = _number_pattern(grammar)
+    scale = rf"(?: ?(?P<scale>{either(grammar.scales)})(?![^\W\d]))"
+    amount = rf"(?P<amount>{number}){scale}?"
+    signs = either({*grammar.currencies, *grammar.units})
+    leading = either(
+        sign for sign in grammar.currencies if not sign.islower() and not sign.istitle() or "$" in sign
+    )
+    months = either({*grammar.months, *(month.title() for month in grammar.months)})
+    return (
+        word_rule(ADDRESS, lambda m: spell_address(m[0], grammar.link_symbols, grammar.digits)),
+        rule(
+            r"(?<![\d./-])(?P<year>\d{4})([-/])(?P<month>\d\d?)\2(?P<day>\d\d?)(?!\d)",
+            partial(_date, grammar),
+            DATE,
+        ),
+        rule(
+            r"(?<![\d./-])(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2(?P<year>[12]\d{3})(?!\d)(?: г\.| года\b)?",
+            partial(_date, grammar),
+            DATE,
+        ),
+        rule(
+            r"(?<![\w.,:+])(?:\+|(?=0\d))(?=(?:[-. ()/]{0,2}\d){8})\d{1,15}+(?:[-. /]\(?\d{1,10}+\)?){0,6}(?<!\))",
+            partial(_phone, grammar),
+        ),
+        rule(
+            rf"{_START}([01]?\d|2[0-4]):([0-5]\d)(?![\d:])(?: ?(?:Uhr|h|horas)\b)?",
+            lambda m: grammar.time(int(m[1]), int(m[2]), word_before(m)),
+            TIME,
+        ),
+        *grammar.own_rules(),
+        rule(
+            rf"{_START}(3[01]|[12]\d|0?[1-9])(?= (?:de )?(?:{months})\b)",
+            lambda m: grammar.day(int(m[1]), word_before(m)),
+            DATE,
+        ),
+        rule(rf"{_START}\d{{1,4}}(?:\.\d{{1,4}}){{2,5}}(?![\d,]\d|\d)", partial(_dotted, grammar)),
+        rule(rf"(?<![^\W\d])(?<!\d)(?<!\d )(?P<sign>{leading}) ?{amount}", partial(_amount, grammar), AMOUNT),
+        rule(
+            rf"{_START}{amount} ?(?:de |di |d')?(?P<sign>[°º] ?[CF]|{signs})(?:(?<=[%€$£°])|(?![\w']))",
+            partial(_amount, grammar),
+            AMOUNT,
+        ),
+        rule(rf"(?<![^\W\d])(?P<sign>{leading}) ?{amount}", partial(_amount, grammar), AMOUNT),
+        rule(rf"{_START}(?P<amount>{number}){scale}", partial(_scaled, grammar), AMOUNT),
+        word_rule(
+            rf"(?<![\d/])(?:{either(grammar.fractions)})(?![\d/])", lambda m: grammar.fractions[m[0]], NUMBER
+        ),
+        abbreviation_rule(PLAIN[language]),
+        rule(rf"{number}|\d{{1,40}}", partial(_number, grammar), NUMBER),
+        word_rule(r"(?<=[\x01-\x04])[-–—](?=[\x01-\x04])|(?<=[\x01-\x04] )–(?= [\x01-\x04])", grammar.to),
+        word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", grammar.minus),
+        word_rule(r"(?<=\x04):(?=\x04)", grammar.symbols[":"]),
+        word_rule(either(grammar.symbols.keys() - {":"}), lambda m: grammar.symbols[m[0]]),
+        word_rule(r"[*_|^~\\{}•†‡#]+", ""),
+    )

@@ -1,0 +1,84 @@
+"""Where sentences end, in any language."""
+
+import re
+from collections.abc import Iterator
+
+from speech.script.abbreviations import LABELS, MONTHS, PLACES, PLAIN, TITLES, WEEKDAYS
+
+_CLOSERS = "\"'”’»)\\]）」』】》"
+_STOPS = "。！？｡؟।॥۔።։။។"
+_END = re.compile(
+    rf"(?<![.!?…])(?P<mark>[.!?…]++)(?P<closers>[{_CLOSERS}“]*+(?: »)?)(?= |[\u3040-\u9fff])"
+    rf"|[{_STOPS}]++[!?{_CLOSERS}]*+(?![とっ])"
+)
+_FINISHED = re.compile(rf"[.!?…{_STOPS}][{_CLOSERS}“ ]*$")
+_PUNCTUATED = re.compile(rf"[.!?…{_STOPS}:;,：；，、،؛—][{_CLOSERS}“ ]*$")
+_WORD_BEFORE = re.compile(r"[\w.]*$")
+_WORD_AFTER = re.compile(r"\W*(\w*)(\.?)")
+
+_NEVER_LAST = {"mr", "mrs", "ms", "e.g", "i.e", "vs", "cf", "viz", "v", "bzw", "sra", "dott", "sig"}
+_OFTEN_LAST = {"etc", "usw", "ecc", "a.m", "p.m", "т.д", "т.п", "др"}
+_SHORTENED = {
+    *TITLES,
+    *PLACES,
+    *MONTHS.keys() - {"May"},
+    *WEEKDAYS,
+    *(part for entries in PLAIN.values() for entry in entries for part in re.findall(r"(\w+)\.", entry)),
+    *("Mio", "Mrd", "Tsd", "Okt", "Dez", "тыс", "млн", "млрд", "гг", "кв", "Calif", "Fla", "Mass"),
+}
+_OPENERS = re.compile(
+    "The|This|That|These|Those|There|Then|They|Their|He|She|It|Its|We|You|Your|I|A|An|His|Her|Our|My|But|And|"
+    "So|Yet|If|In|On|At|As|For|When|What|Why|How|Who|Where|However|After|Before|Now|Please|Do|Is|Are|Most|"
+    "Many|Some|All|No|Not|Let|Next|Today|Der|Die|Das|Er|Es|Sie|Wir|Ich|Он|Она|Они|Мы|Это|В|Но|Я"
+)
+_AFTER_A_TIME = re.compile(r"[A-Z]{2,4}|\w+day|Eastern|Central|Mountain|Pacific")
+_GERMAN_ORDINAL = re.compile(
+    r"\b(?i:der|die|das|de[mns]|[ai]m|vom|zu[mr]|beim|ins|(?:sein|ihr|mein|unser|jed)e[mnrs]?) \d{1,3}\. "
+    r"(?!(?:Der|Die|Das|Er|Es|Sie|Wir|Ich|The|I)\b)"
+    r"|\b\d\d?\. (?:und \d|bis |(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|"
+    r"Dezember|Jahrhunderts?)\b)"
+)
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Text has single spaces. The spans hold all of it but the spaces between them."""
+    start = 0
+    ordinals = {found.start() + found[0].index(".") for found in _GERMAN_ORDINAL.finditer(text)}
+    for end in _END.finditer(text):
+        if end.start() not in ordinals and (not end["mark"] or _ends_here(text, start, end)):
+            yield start, end.end()
+            start = end.end() + text.startswith(" ", end.end())
+    if start < len(text):
+        yield start, len(text)
+
+
+def is_finished(text: str) -> bool:
+    return bool(_FINISHED.search(text[-8:]))
+
+
+def is_punctuated(text: str) -> bool:
+    return bool(_PUNCTUATED.search(text[-8:]))
+
+
+def _ends_here(text: str, start: int, end: re.Match[str]) -> bool:
+    after = _WORD_AFTER.match(text[end.end() : end.end() + 40])
+    before = _WORD_BEFORE.search(text[max(start, end.start() - 16) : end.start()])
+    assert after and before  # both patterns match the empty string
+    word, following = before[0], after[1]
+    if not following or text.startswith(" .", end.end()):
+        return False
+    if end["mark"] != ".":
+        trails_off = end["closers"] or end["mark"][-1] in ".…" or word in ("Yahoo", "Jeopardy")
+        return not (trails_off and following[0].islower())
+    if word.lower() in _NEVER_LAST or (word.isdigit() and end.start() - start == len(word) <= 3):
+        return False
+    if word.lower() in LABELS and (following[0].isdigit() or re.fullmatch("[IVX]{2,}", following)):
+        return False
+    if word.lower() in _OFTEN_LAST:
+        return following[0].isupper() and not _AFTER_A_TIME.fullmatch(following)
+    initials = re.fullmatch(r"(?:[^\W\d]{1,2}\.)*[^\W\d]", word) and not re.search(
+        "[°']", text[end.start() - 2]
+    )
+    if word in _SHORTENED or word.lower() in _SHORTENED or initials:
+        return bool(_OPENERS.fullmatch(following)) and not (after[2] and len(following) == 1)
+    return not following[0].islower() or (len(word) > 4 and word.isalpha() and not end["closers"])
