@@ -18,11 +18,19 @@ Overrides = tuple[tuple[int, int, str], ...]
 
 PUNCTUATION = ".,;:!?"
 _STRESS = "ˈˌ"
+_VOWELS = "aeiouyæøœɐɑɒɔɘəɚɛɜɞɤɨɪɯɵɶʉʊʌʏᵻãẽĩõũ"
 _LANGUAGE_SWITCH = re.compile(r"\([^)]*\)")
+# A stress mark goes before the vowel, not before the syllable.
+_STRESSED_ONSET = re.compile(f"([{_STRESS}])([^{_STRESS} {_VOWELS}]+)(?=[{_VOWELS}])")
+_RESPELLINGS = str.maketrans(
+    {"g": "ɡ", "'": "ˈ", "’": "ˈ", ":": "ː", "ɝ": "ɜː", "ɫ": "l", "ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts", "ʣ": "dz"}
+    | dict.fromkeys("./[]()‿\u0361\u035c", "")  # syllable breaks, brackets and ties
+)
 # espeak-ng silently drops what overflows its buffers: 200 phonemes a word and 1,000 a clause.
 _FULL_WORD_PHONEMES = 120
 _SAFE_WORD_LETTERS = 12
 _SAFE_CALL_PHONEMES = 700
+_IDEOGRAPHS = re.compile("[\u4e00-\u9fff]")  # it finds the words in a run of these by itself
 
 _lock = threading.Lock()  # espeak-ng keeps its voice and its place in the text in globals
 
@@ -93,6 +101,14 @@ def word_times(
     return tuple(times)
 
 
+def respell(ipa: str, espeak_voice: str) -> str:
+    """A dictionary's IPA as espeak-ng would write it, which is the only way that the models have seen."""
+    ipa = " ".join(ipa.translate(_RESPELLINGS).split())
+    if espeak_voice.partition("-")[0] == "en":
+        ipa = ipa.replace("r", "ɹ")
+    return _STRESSED_ONSET.sub(r"\2\1", ipa)
+
+
 @cache
 def _start() -> None:
     espeakbridge.initialize(str(ESPEAK_DATA_DIR))
@@ -126,9 +142,11 @@ def _pieces(text: str, espeak_voice: str, overrides: Overrides) -> Iterator[_Pie
     def plain(start: int, end: int) -> Iterator[_Piece]:
         # Control characters are commands to espeak-ng, and it cannot take a lone surrogate.
         word = "".join(char for char in text[start:end] if unicodedata.category(char) not in ("Cc", "Cs"))
-        word = unicodedata.normalize("NFC", word)
+        # Join accents to their letters. Where that only reorders marks, espeak-ng misreads Arabic.
+        word = min(word, unicodedata.normalize("NFC", word), key=len)
         alone = _read_alone(word, espeak_voice)
-        if len(alone) > _FULL_WORD_PHONEMES and end - start > _SAFE_WORD_LETTERS:
+        full = _SAFE_CALL_PHONEMES if _IDEOGRAPHS.match(word) else _FULL_WORD_PHONEMES
+        if len(alone) > full and end - start > _SAFE_WORD_LETTERS:
             middle = (start + end) // 2
             yield from plain(start, middle)
             yield from plain(middle, end)
@@ -142,7 +160,9 @@ def _pieces(text: str, espeak_voice: str, overrides: Overrides) -> Iterator[_Pie
         if end > start:
             # Its first word stands in for it, so that its neighbours keep their context.
             stand_in = "".join(re.findall(r"[^\W\d_]{1,20}", text[start:end])[:1]) or "1"
-            yield _Piece(start, end, stand_in, _read_alone(stand_in, espeak_voice), ipa.strip())
+            yield _Piece(
+                start, end, stand_in, _read_alone(stand_in, espeak_voice), respell(ipa, espeak_voice)
+            )
         position = end
 
 
@@ -181,8 +201,8 @@ def _in_context(pieces: list[_Piece]) -> Iterator[PhonemeWord]:
 def _share_out(said: str, expected: list[str]) -> list[str]:
     """Cut `said` into one part for each of `expected`, where the two agree best."""
     landing: list[int] = []  # for each expected character, its place in `said`
-    for _, start, end, said_start, said_end in Levenshtein.opcodes(" ".join(expected), said):
-        landing += [min(said_start + step, said_end) for step in range(end - start)]
+    for run in Levenshtein.opcodes(" ".join(expected), said):
+        landing += [min(run.dest_start + step, run.dest_end) for step in range(run.src_end - run.src_start)]
     cuts = [0]
     for after in accumulate(len(word) + 1 for word in expected[:-1]):
         cut = min(max(landing[after - 1], cuts[-1] + 1), len(said))

@@ -117,8 +117,8 @@ class PiperCatalog(Catalog):
         if not entry.usable:
             others = (voice.id for voice in self.voices() if voice.language == entry.voice.language)
             raise Unavailable(
-                f"The voice {entry.voice.id} needs Piper's {entry.phonemizer} phonemizer, which Voicebooth does "
-                f"not include. Use {next(others, 'another engine')}, or import a voice that uses espeak-ng."
+                f"The voice {entry.voice.id} needs Piper's {entry.phonemizer} phonemizer, which Voicebooth "
+                f"lacks. Use {next(others, 'another engine')}, or import a voice that uses espeak-ng."
             )
 
     def _index(self) -> _Index:
@@ -138,7 +138,7 @@ def _read_index(stamped_sources: tuple[tuple[Path, int], ...]) -> _Index:
                 found += [entries.from_hub(key, each["speaker_id_map"]) for key, each in listed.items()]
             else:
                 found.append(entries.from_settings(source))
-        except ValueError:
+        except (ValueError, LookupError, TypeError, AttributeError):
             logger.warning("Ignoring %s, which is damaged. Delete it, then fetch or import it again.", source)
     by_key = {_key(entry.voice.id): entry for entry in found}
     ranked = sorted(by_key.values(), key=Entry.rank)

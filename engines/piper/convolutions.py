@@ -7,7 +7,9 @@ from engines.piper.builder import Builder
 
 Weights = NDArray[np.float32]
 
-_TILE_OUTPUTS = 8  # larger tiles save little more, and rounding errors grow quickly
+# Larger tiles save little more, and rounding errors grow quickly with the points.
+_MOST_OUTPUTS = 8
+_MOST_POINTS = 16
 
 
 def winograd(graph: Builder, x: str, weights: Weights, bias: Weights, dilation: int) -> str:
@@ -17,14 +19,15 @@ def winograd(graph: Builder, x: str, weights: Weights, bias: Weights, dilation: 
     is one matrix product a point, and the results are collected into m outputs.
     """
     out_channels, in_channels, taps = weights.shape
-    points = _TILE_OUTPUTS + taps - 1
+    outputs = max(1, min(_MOST_OUTPUTS, _MOST_POINTS - taps + 1))
+    points = outputs + taps - 1
     spread = np.linalg.inv(_evaluation(points, points)).T.astype(np.float32)
-    collect = _evaluation(points, _TILE_OUTPUTS).T.astype(np.float32)
+    collect = _evaluation(points, outputs).T.astype(np.float32)
     kernels = np.einsum("pk,kio->pio", _evaluation(points, taps).astype(np.float32), weights.T.copy())
 
     # Each span of time holds `dilation` interleaved tiles.
     length = _length(graph, x)
-    spans = graph.op("Unsqueeze", graph.op("Range", 0, length, _TILE_OUTPUTS * dilation), [1])
+    spans = graph.op("Unsqueeze", graph.op("Range", 0, length, outputs * dilation), [1])
     starts = graph.op("Reshape", graph.op("Add", spans, np.arange(dilation)), [1, -1])
     rows = graph.op("Add", starts, (np.arange(points)[:, None] - taps // 2) * dilation)
     y = _rows(graph, x, in_channels, rows)  # [points, tile, in]
@@ -32,11 +35,11 @@ def winograd(graph: Builder, x: str, weights: Weights, bias: Weights, dilation: 
     y = graph.op("MatMul", spread, graph.op("Reshape", y, [points, -1]))
     y = graph.op("MatMul", graph.op("Reshape", y, [points, -1, in_channels]), kernels)
     y = graph.op("MatMul", collect, graph.op("Reshape", y, [points, -1]))
-    y = graph.op("Reshape", y, [_TILE_OUTPUTS, -1, dilation * out_channels])
+    y = graph.op("Reshape", y, [outputs, -1, dilation * out_channels])
     y = graph.op("Transpose", y, perm=[1, 0, 2])
-    y = graph.op("Reshape", y, [-1, _TILE_OUTPUTS * dilation * out_channels])
+    y = graph.op("Reshape", y, [-1, outputs * dilation * out_channels])
     # Added to long rows, the bias costs far less than it does a sample at a time.
-    y = graph.op("Add", y, np.tile(bias, _TILE_OUTPUTS * dilation))
+    y = graph.op("Add", y, np.tile(bias, outputs * dilation))
     y = graph.op("Reshape", y, [-1, out_channels])
     return graph.op("Slice", y, [0], graph.op("Unsqueeze", length, [0]))
 

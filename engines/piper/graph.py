@@ -31,7 +31,8 @@ class Stage:
 def rewrite(path: Path) -> tuple[bytes, list[Stage]]:
     """The front of the model, and the stages that turn its first output into samples.
 
-    The front also takes "speed" and NOISE_INPUTS. Its second output is each phoneme id's length in frames.
+    The front also takes "speed" (at most 1) and NOISE_INPUTS.
+    Its second output is each phoneme id's length in frames.
     A vocoder of an unfamiliar shape stays in the front, and there are then no stages.
     """
     model = onnx.load(path, load_external_data=False)
@@ -95,7 +96,7 @@ def _take_noise(graph: Builder, node: onnx.NodeProto, pool: str) -> None:
 
 
 def _retime(graph: Builder, ceil: onnx.NodeProto) -> None:
-    """Scale the frame counts. The model's own control comes before it rounds each one up, so falls short."""
+    """Lengthen the frame counts. The model's own control comes before it rounds them up, so falls short."""
     frames = graph.op("Ceil", ceil.input[0])
     ends = graph.op("CumSum", frames, -1)
     edges = [ends, graph.op("Sub", ends, frames)]

@@ -25,7 +25,9 @@ def session(model: bytes | Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # one plan is kept for every length ever seen
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    loaded = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    loaded._model_bytes = None  # a second copy of the weights, kept only for a change of provider
+    return loaded
 
 
 class Network:

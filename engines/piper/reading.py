@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from piper.config import PhonemeType, PiperConfig
 from piper.const import BOS, EOS, PAD
@@ -30,7 +30,7 @@ def read(text: str, overrides: Overrides, config: PiperConfig) -> list[PhonemeWo
         words = _word_by_word(text, (), lambda word: _known_case(word, config))
     elif config.phoneme_type == PhonemeType.HEBREW:
         pointed = text if re.search("[\u05b0-\u05bc]", text) else _nakdimon()(text)
-        words = _with_marks(text, pointed, overrides, lambda *args: _word_by_word(*args, hebrew_to_ipa))
+        words = _with_marks(text, pointed, overrides, partial(_word_by_word, convert=hebrew_to_ipa))
     else:
         marked = _add_tashkeel(text) if config.espeak_voice == "ar" else text
         words = _with_marks(text, marked, overrides, lambda t, o: espeak.phonemize(t, config.espeak_voice, o))
@@ -64,7 +64,13 @@ def encode(words: list[PhonemeWord], text: str, config: PiperConfig) -> Encoded:
             owners += [position + match.start()] * (len(ids) - len(owners))
         position += len(word.phonemes + word.separator)
     ids += known[EOS]
-    return Encoded(ids, owners + [position] * (len(ids) - len(owners)))
+    owners += [position] * (len(ids) - len(owners))
+    # The pad that leads into a pause is already part of it.
+    pauses = {known[mark][0] for mark in [*espeak.PUNCTUATION, " ", EOS] if mark in known}
+    for index in range(2, len(ids)):
+        if ids[index] in pauses:
+            owners[index - 1] = owners[index]
+    return Encoded(ids, owners)
 
 
 def _is_a_sound(symbol: str, config: PiperConfig) -> bool:
@@ -83,7 +89,7 @@ def _word_by_word(text: str, overrides: Overrides, convert: Callable[[str], str]
         for match in re.finditer(r"\S+", text[position:start]):
             words.append(PhonemeWord(position + match.start(), position + match.end(), convert(match[0])))
         if end > start:
-            words.append(PhonemeWord(start, end, ipa))
+            words.append(PhonemeWord(start, end, espeak.respell(ipa, "")))
         position = end
     return words[:-1] + [replace(word, separator="") for word in words[-1:]]
 

@@ -1,6 +1,7 @@
 """Speaks with Piper voices, one sentence to a core."""
 
 from collections.abc import Callable, Iterator
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,13 +15,14 @@ from engines.piper import reading
 from engines.piper.entries import Entry, read_settings
 from engines.piper.network import Network
 from engines.resident import Resident
+from engines.tempo import Stretcher
 
 if TYPE_CHECKING:
     from engines.piper.catalog import PiperCatalog
 
 _MEMORY_PER_FILE_BYTE = 4  # rewritten weights are larger, and each lane has its working space
 _PASSAGE_PHONEMES = 400  # attention costs the square of this, and voices ramble beyond it
-_SPEECH_RMS = 0.1
+_SPEECH_RMS = 0.09
 _HIGHEST_PEAK = 0.98
 _PROBE_IPA = "mˈama lˈina sˈoto bˈedu, kˈare nˈomi."
 
@@ -71,7 +73,7 @@ class _LoadedVoice:
                 raise Cancelled
             encoded = reading.encode(words, utterance.text, self.config)
             samples, counts = self._run(encoded.ids, speaker, utterance.speed, random, threads, cancelled)
-            before, *seconds, _ = np.bincount(np.add(encoded.owners, 1), counts) / rate
+            before, *seconds = np.bincount(np.add(encoded.owners, 1), counts) / rate
             gain = min(self.gain(speaker), _HIGHEST_PEAK / float(np.abs(samples).max(initial=1e-9)))
             yield Chunk(samples * np.float32(gain), rate, espeak.word_times(words, seconds, elapsed + before))
             elapsed += len(samples) / rate
@@ -79,10 +81,7 @@ class _LoadedVoice:
     def gain(self, speaker: int) -> float:
         """One level for all that a speaker says, from a fixed phrase: voices differ, sentences should not."""
         if speaker not in self._gains:
-            known = self.config.phoneme_id_map
-            letters = "".join([symbol for symbol in known if symbol.islower()][:30])
-            probe = "".join(symbol for symbol in _PROBE_IPA if symbol in known) if "a" in known else letters
-            ids = reading.encode([PhonemeWord(0, 0, probe, "")], "", self.config).ids
+            ids = reading.encode([PhonemeWord(0, 0, _probe(self.config), "")], "", self.config).ids
             samples, _ = self._run(ids, speaker, 1.0, np.random.default_rng(0), 1, lambda: False)
             powers = np.square(samples[: len(samples) // 256 * 256]).reshape(-1, 256).mean(axis=1)
             if not powers.max() > 0:
@@ -100,15 +99,28 @@ class _LoadedVoice:
         cancelled: Callable[[], bool],
     ) -> tuple[Samples, NDArray[np.float64]]:
         scales = (self.config.noise_scale, self.config.length_scale, self.config.noise_w_scale)
-        return self._network.run(
+        samples, counts = self._network.run(
             ids,
             scales=scales,
             speaker=speaker,
-            speed=speed,
+            speed=min(speed, 1.0),
             random=random,
             threads=threads,
             cancelled=cancelled,
         )
+        if speed <= 1:
+            return samples, counts
+        # Many phonemes are already one frame long, so a hurried model swallows them.
+        stretcher = Stretcher(self.config.sample_rate, self.config.sample_rate, speed)
+        faster = np.concatenate([stretcher.push(samples), stretcher.finish()])
+        return faster[: ceil(len(samples) / speed)], counts / speed
+
+
+def _probe(config: PiperConfig) -> str:
+    known = config.phoneme_id_map
+    if "a" not in known:  # it reads the letters of another alphabet
+        return "".join([symbol for symbol in known if symbol.islower()][:30])
+    return "".join(symbol for symbol in _PROBE_IPA if symbol in known)
 
 
 def _speaker(entry: Entry, voice: str, config: PiperConfig) -> int:

@@ -1,12 +1,9 @@
 """One unit of speech, from an engine's chunks to 24 kHz at the requested speed, pitch and volume."""
 
-from fractions import Fraction
-from math import ceil, log2
-
-import av
 import numpy as np
 
 from engines.base import Samples
+from engines.tempo import Stretcher
 from speech.audio.formats import SAMPLE_RATE
 from speech.audio.limiter import Limiter
 
@@ -24,23 +21,24 @@ class Shaper:
         # Playing at another rate moves pitch and tempo together; the tempo is then put right.
         played_rate = round(sample_rate * 2 ** (pitch_semitones / 12))
         tempo = speed * sample_rate / played_rate
-        self._filters = _Filters(played_rate, tempo) if (played_rate, tempo) != (SAMPLE_RATE, 1) else None
+        unchanged = played_rate == SAMPLE_RATE and tempo == 1
+        self._stretcher = None if unchanged else Stretcher(played_rate, SAMPLE_RATE, tempo)
         self._limiter = Limiter(volume, _CEILING) if volume > 1 else None
         self._volume = np.float32(min(volume, 1))
-        self._stretch = SAMPLE_RATE / sample_rate / speed
+        self._length_ratio = SAMPLE_RATE / sample_rate / speed
         self._taken = 0
         self._given = 0
         self._held = _NOTHING
 
     def push(self, samples: Samples) -> Samples:
         self._taken += len(samples)
-        self._hold(self._filters.push(samples) if self._filters else samples)
+        self._hold(self._stretcher.push(samples) if self._stretcher else samples)
         # Any chunk may be the last, so enough stays behind to fade out.
         return self._give(min(len(self._held), self._owed()) - len(_FADE))
 
     def finish(self) -> Samples:
-        if self._filters:
-            self._hold(self._filters.finish())
+        if self._stretcher:
+            self._hold(self._stretcher.finish())
         if self._limiter:
             self._held = np.concatenate([self._held, self._limiter.finish()])
         self._held = np.pad(self._held, (0, max(0, self._owed() - len(self._held))))
@@ -50,7 +48,7 @@ class Shaper:
         return last
 
     def _owed(self) -> int:
-        return round(self._taken * self._stretch) - self._given
+        return round(self._taken * self._length_ratio) - self._given
 
     def _hold(self, samples: Samples) -> None:
         scaled = self._limiter.push(samples) if self._limiter else samples * self._volume
@@ -62,46 +60,3 @@ class Shaper:
         given[: len(fade)] *= fade
         self._given += len(given)
         return given.clip(-1, 1)
-
-
-class _Filters:
-    """FFmpeg's resampler, then its pitch-preserving change of tempo."""
-
-    def __init__(self, sample_rate: int, tempo: float) -> None:
-        self._sample_rate = sample_rate
-        self._position = 0
-        self._graph = av.filter.Graph()
-        # One atempo skips samples beyond a factor of two, so larger changes take several.
-        steps = ceil(abs(log2(tempo)))
-        self._graph.link_nodes(
-            self._graph.add_abuffer(
-                sample_rate=sample_rate, format="flt", layout="mono", time_base=Fraction(1, sample_rate)
-            ),
-            self._graph.add("aresample", str(SAMPLE_RATE)),
-            *(self._graph.add("atempo", str(tempo ** (1 / steps))) for _ in range(steps)),
-            self._graph.add("abuffersink"),
-        ).configure()
-        self._flush_samples = sample_rate // 4 if steps else 64
-
-    def push(self, samples: Samples) -> Samples:
-        if not len(samples):
-            return _NOTHING
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
-        frame.sample_rate, frame.pts = self._sample_rate, self._position
-        self._position += len(samples)
-        self._graph.push(frame)
-        return self._drain()
-
-    def finish(self) -> Samples:
-        # atempo drops its last window, which had better be silence than the end of a word.
-        pushed_out = self.push(np.zeros(self._flush_samples, np.float32))
-        self._graph.push(None)
-        return np.concatenate([pushed_out, self._drain()])
-
-    def _drain(self) -> Samples:
-        parts = [_NOTHING]
-        while True:
-            try:
-                parts.append(self._graph.pull().to_ndarray().ravel().astype(np.float32, copy=False))
-            except (av.BlockingIOError, av.EOFError):
-                return np.concatenate(parts)

@@ -43,8 +43,8 @@ def measure_gain(blocks: Iterable[Samples]) -> float:
         return 1.0
     wanted = 10 ** ((TARGET_LUFS + 0.691) / 10) / power
     gain = min(wanted**0.5, _MAX_GAIN)
-    most = min(2 * gain, _MAX_GAIN)  # any more would flatten the voice for the sake of a number
-    for _ in range(8):
+    most = min(4 * gain, _MAX_GAIN)  # any more would flatten the voice for the sake of a number
+    for _ in range(20):
         gain = min(gain * (wanted / meter.power_gain(gain)) ** 0.5, most)
     return gain
 
@@ -100,7 +100,8 @@ class _Meter:
             self._count(self._recent.mean(keepdims=True))
         if not self._block_counts.any():
             return 0.0
-        loud = 10 ** (_BIN_DB / 10) > self._block_powers.sum() / self._block_counts.sum() / 10
+        relative_gate = self._block_powers.sum() / self._block_counts.sum() / 10
+        loud = relative_gate < 10 ** (_BIN_DB / 10)
         return float(self._block_powers[loud].sum() / self._block_counts[loud].sum())
 
     def power_gain(self, gain: float) -> float:
