@@ -68,7 +68,8 @@ def test_nothing_is_lost_to_espeaks_clause_buffer(text, count):
 
 
 def test_a_long_chinese_sentence_is_read_whole():
-    assert said("银行" * 300, "cmn").count("jiɜn") == 300
+    phonemes = said("银行" * 300, "cmn")
+    assert phonemes.count("n") == phonemes.count("ŋ") == 300
 
 
 def test_nothing_is_lost_to_espeaks_word_buffer():
