@@ -12,6 +12,8 @@ class Code(StrEnum):
     INSUFFICIENT_BALANCE = "insufficient_balance"
     NO_BACKEND = "no_backend"
     CAPACITY_FULL = "capacity_full"
+    UNAUTHENTICATED = "UNAUTHENTICATED"
+    INSUFFICIENT_SCOPE = "insufficient_scope"
 
 
 class Refusal(Exception):
@@ -38,3 +40,10 @@ def invalid(message: str) -> Refusal:
 
 def not_found(message: str) -> Refusal:
     return Refusal(Code.NOT_FOUND, message)
+
+
+def unexpected() -> Refusal:
+    """Stands in for an exception whose own text is for the log alone."""
+    return Refusal(
+        Code.UNAVAILABLE, "The server could not finish this. Try again; if it persists, tell the operator."
+    )

@@ -1,0 +1,100 @@
+from decimal import Decimal
+
+import django.core.validators
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="System",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("mcp_enabled", models.BooleanField(default=False, verbose_name="serve /mcp/")),
+                (
+                    "mcp_advanced_enabled",
+                    models.BooleanField(default=False, verbose_name="serve /mcp/advanced/"),
+                ),
+                (
+                    "download_origin",
+                    models.CharField(
+                        blank=True,
+                        help_text="Where download links point, such as https://speech.example.com. Empty: VOICEBOOTH_BASE_URL, or else the address that the client used.",
+                        max_length=200,
+                    ),
+                ),
+                (
+                    "default_voice",
+                    models.CharField(
+                        blank=True,
+                        help_text="The built-in voice that “auto” means, for the languages it speaks. Empty: the best one here.",
+                        max_length=200,
+                    ),
+                ),
+                (
+                    "usd_per_million_characters",
+                    models.DecimalField(
+                        decimal_places=6,
+                        default=Decimal("15"),
+                        max_digits=12,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="USD per million characters",
+                    ),
+                ),
+                (
+                    "usd_per_clone",
+                    models.DecimalField(
+                        decimal_places=6,
+                        default=Decimal("0.01"),
+                        max_digits=12,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="USD per clone",
+                    ),
+                ),
+                (
+                    "queue_capacity",
+                    models.PositiveIntegerField(default=256, help_text="Unfinished requests, in all."),
+                ),
+                (
+                    "queue_capacity_per_user",
+                    models.PositiveIntegerField(default=64, help_text="Operators are exempt."),
+                ),
+                (
+                    "temporary_files",
+                    models.PositiveIntegerField(
+                        default=512,
+                        help_text="Recordings behind the expiring links of talk_simple and talk_advanced.",
+                    ),
+                ),
+                (
+                    "temporary_mebibytes",
+                    models.PositiveIntegerField(default=512, verbose_name="temporary MiB"),
+                ),
+            ],
+            options={
+                "verbose_name": "system",
+                "verbose_name_plural": "system",
+            },
+        ),
+        migrations.CreateModel(
+            name="Worker",
+            fields=[
+                ("name", models.CharField(max_length=200, primary_key=True, serialize=False)),
+                ("engines", models.JSONField(default=list)),
+                ("device", models.CharField(max_length=20)),
+                ("ready_models", models.JSONField(default=list)),
+                ("resident_models", models.JSONField(default=list)),
+                ("gpu_memory", models.JSONField(null=True)),
+                ("heartbeat_at", models.DateTimeField()),
+            ],
+        ),
+    ]

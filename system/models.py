@@ -1,0 +1,91 @@
+from datetime import timedelta
+from decimal import Decimal
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from system.origins import clean_origin, is_allowed_host
+
+# A worker, or its hold on a job, counts as dead after this long without a heartbeat.
+HEARTBEAT_TIMEOUT = timedelta(seconds=15)
+
+
+def _price(label: str, default: str) -> "models.DecimalField[Decimal, Decimal]":
+    return models.DecimalField(
+        label, max_digits=12, decimal_places=6, default=Decimal(default), validators=[MinValueValidator(0)]
+    )
+
+
+class System(models.Model):
+    """What an operator may change while the server runs. There is one row."""
+
+    mcp_enabled = models.BooleanField("serve /mcp/", default=False)
+    mcp_advanced_enabled = models.BooleanField("serve /mcp/advanced/", default=False)
+    download_origin = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="Where download links point, such as https://speech.example.com. "
+        "Empty: VOICEBOOTH_BASE_URL, or else the address that the client used.",
+    )
+    default_voice = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="The built-in voice that “auto” means, for the languages it speaks. Empty: the best one here.",
+    )
+
+    usd_per_million_characters = _price("USD per million characters", "15")
+    usd_per_clone = _price("USD per clone", "0.01")
+
+    queue_capacity = models.PositiveIntegerField(default=256, help_text="Unfinished requests, in all.")
+    queue_capacity_per_user = models.PositiveIntegerField(default=64, help_text="Operators are exempt.")
+    temporary_files = models.PositiveIntegerField(
+        default=512, help_text="Recordings behind the expiring links of talk_simple and talk_advanced."
+    )
+    temporary_mebibytes = models.PositiveIntegerField("temporary MiB", default=512)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "system"
+
+    def __str__(self) -> str:
+        return "System"
+
+    @classmethod
+    def current(cls) -> "System":
+        return cls.objects.get_or_create(pk=1)[0]
+
+    @classmethod
+    def lock(cls) -> "System":
+        """Until the transaction ends, so that submissions take turns on PostgreSQL as they do on SQLite."""
+        return cls.objects.select_for_update().get_or_create(pk=1)[0]
+
+    def clean(self) -> None:
+        if not self.download_origin:
+            return
+        try:
+            self.download_origin = clean_origin(self.download_origin)
+        except ValueError:
+            raise ValidationError({"download_origin": "Give a scheme and a host, with no path."}) from None
+        if not is_allowed_host(urlsplit(self.download_origin).netloc):
+            raise ValidationError({"download_origin": "Add this host to VOICEBOOTH_ALLOWED_HOSTS first."})
+
+
+class Worker(models.Model):
+    """What a running worker says of itself."""
+
+    name = models.CharField(primary_key=True, max_length=200)
+    engines = models.JSONField(default=list)
+    device = models.CharField(max_length=20)
+    ready_models = models.JSONField(default=list)
+    resident_models = models.JSONField(default=list)
+    gpu_memory = models.JSONField(null=True)
+    heartbeat_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def live(cls) -> "models.QuerySet[Worker]":
+        return cls.objects.filter(heartbeat_at__gt=timezone.now() - HEARTBEAT_TIMEOUT)
