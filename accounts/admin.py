@@ -1,0 +1,69 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.http import HttpRequest
+
+from accounts import ledger
+from accounts.models import ApiKey, Entry, User
+from accounts.money import MAX_USD, to_micros, usd
+from system.admin import ReadOnlyAdmin
+
+# There are operators and users, and no roles between them.
+admin.site.unregister(Group)
+
+
+class GrantForm(forms.ModelForm):
+    user = forms.ModelChoiceField(User.objects.filter(is_active=True).order_by("username"))
+    usd = forms.DecimalField(
+        label="USD",
+        decimal_places=6,
+        min_value=-MAX_USD,
+        max_value=MAX_USD,
+        help_text="Below zero takes credit back.",
+    )
+
+    class Meta:
+        model = Entry
+        fields = ["user", "usd", "note"]
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.errors and self.cleaned_data["usd"] < 0:
+            balance = ledger.balance_micros(self.cleaned_data["user"])
+            if balance + to_micros(self.cleaned_data["usd"]) < 0:
+                self.add_error("usd", f"The balance is only USD {usd(balance)}.")
+
+
+@admin.register(Entry)
+class EntryAdmin(ReadOnlyAdmin):
+    """Adding an entry grants credit. None can be changed."""
+
+    list_display = ["created_at", "user", "kind", "amount", "app", "note"]
+    list_filter = ["kind"]
+    search_fields = ["user__username", "=job_id"]
+    show_full_result_count = False
+
+    @admin.display(description="USD", ordering="micros")
+    def amount(self, entry: Entry) -> str:
+        return usd(entry.micros)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        return super().get_form(request, obj, change, **kwargs) if obj else GrantForm
+
+    def save_model(self, request: HttpRequest, obj: Entry, form: Any, change: bool) -> None:
+        obj.pk = ledger.grant(obj.user, to_micros(form.cleaned_data["usd"]), note=obj.note).pk
+        obj.refresh_from_db()
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "name", "user", "scopes", "created_at"]
+    exclude = ["digest"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser

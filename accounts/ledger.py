@@ -1,0 +1,87 @@
+"""The only place where credit moves. A balance is always the sum of the user's entries.
+
+A job holds its price when it is accepted. Its end releases the hold and, with a recording, charges it.
+"""
+
+from datetime import date
+
+from django.db import transaction
+from django.db.models import F, Sum
+from django.utils import timezone
+
+from accounts.callers import Caller
+from accounts.models import Entry, User, Wallet
+from accounts.money import usd
+from system.errors import Code, Refusal, invalid
+
+
+def balance_micros(user: User) -> int:
+    return Wallet.objects.filter(user=user).values_list("balance_micros", flat=True).first() or 0
+
+
+def spent_this_month_micros(user: User, app: str) -> int:
+    entries = Entry.objects.filter(user=user, app=app, month=_this_month())
+    return -(entries.aggregate(total=Sum("micros"))["total"] or 0)
+
+
+@transaction.atomic
+def grant(user: User, micros: int, *, note: str = "") -> Entry:
+    """Add credit or, with a negative amount, take unspent credit back."""
+    balance = _lock_balance(user)
+    if micros < 0 and balance + micros < 0:
+        raise invalid(f"{user} has only USD {usd(balance)} to take back.")
+    return _append(Entry(user=user, kind=Entry.Kind.GRANT, micros=micros, month=_this_month(), note=note))
+
+
+@transaction.atomic
+def hold(caller: Caller, job_id: str, micros: int) -> None:
+    user, cap = caller.user, caller.monthly_cap_micros
+    balance = _lock_balance(user)
+    if micros > max(balance, 0) and not user.is_superuser:
+        raise Refusal(
+            Code.INSUFFICIENT_BALANCE,
+            f"This costs USD {usd(micros)} and the balance is USD {usd(balance)}. "
+            "Shorten the script, or ask the operator for more credit.",
+        )
+    if cap is not None and (spent := spent_this_month_micros(user, caller.app)) + micros > cap:
+        raise Refusal(
+            Code.INSUFFICIENT_BALANCE,
+            f"This costs USD {usd(micros)}, and this app has spent USD {usd(spent)} of its monthly cap of "
+            f"USD {usd(cap)}. Its user can raise the cap under Connected apps.",
+        )
+    _append(
+        Entry(
+            user=user,
+            kind=Entry.Kind.HOLD,
+            micros=-micros,
+            job_id=job_id,
+            app=caller.app,
+            month=_this_month(),
+        )
+    )
+
+
+@transaction.atomic
+def settle(job_id: str, charge_micros: int) -> None:
+    """End a job's hold. The database refuses to do so twice."""
+    held = Entry.objects.get(job_id=job_id, kind=Entry.Kind.HOLD)
+    if not 0 <= charge_micros <= -held.micros:
+        raise ValueError("A charge cannot exceed its hold.")
+    same = {"user_id": held.user_id, "job_id": job_id, "app": held.app, "month": held.month}
+    _append(Entry(kind=Entry.Kind.RELEASE, micros=-held.micros, **same))
+    if charge_micros:
+        _append(Entry(kind=Entry.Kind.CHARGE, micros=-charge_micros, **same))
+
+
+def _this_month() -> date:
+    return timezone.now().date().replace(day=1)
+
+
+def _lock_balance(user: User) -> int:
+    return Wallet.objects.select_for_update().get_or_create(user=user)[0].balance_micros
+
+
+def _append(entry: Entry) -> Entry:
+    entry.save()
+    Wallet.objects.filter(user_id=entry.user_id).update(balance_micros=F("balance_micros") + entry.micros)
+    return entry

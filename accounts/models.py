@@ -1,0 +1,72 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+class User(AbstractUser):
+    """An operator is a superuser: they may enter the admin, and have no credit limit."""
+
+
+class Wallet(models.Model):
+    """The sum of a user's entries. It has its own row so that saving a user cannot overwrite it."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True)
+    balance_micros = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class Entry(models.Model):
+    """A line of the ledger, in millionths of a dollar. Never changed or removed."""
+
+    class Kind(models.TextChoices):
+        GRANT = "grant"
+        HOLD = "hold"
+        RELEASE = "release"
+        CHARGE = "charge"
+
+    user = models.ForeignKey(User, models.PROTECT)
+    kind = models.CharField(max_length=10, choices=Kind)
+    micros = models.BigIntegerField()
+    job_id = models.CharField(max_length=32, blank=True)
+    app = models.CharField(max_length=255, blank=True, help_text="The connected app that spent it.")
+    month = models.DateField(help_text="The month whose spending cap it counts against: that of its hold.")
+    note = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "ledger entry"
+        verbose_name_plural = "ledger"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["job_id", "kind"], condition=~models.Q(job_id=""), name="one_entry_of_a_kind_per_job"
+            )
+        ]
+        indexes = [models.Index(fields=["job_id"]), models.Index(fields=["user", "app", "month"])]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"
+
+
+class ApiKey(models.Model):
+    user = models.ForeignKey(User, models.CASCADE)
+    name = models.CharField(max_length=80, blank=True)
+    hint = models.CharField(max_length=12, help_text="The key's first characters.")
+    digest = models.CharField(max_length=64, unique=True)
+    scopes = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return f"{self.hint}…"
+
+
+class SignInLink(models.Model):
+    user = models.ForeignKey(User, models.CASCADE)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Sign-in link {self.pk}"
