@@ -155,6 +155,8 @@ class Catalog(ABC):
 class Runtime(ABC):
     # How many calls to `speak` are worth running side by side. An engine that batches merges them.
     lanes: int
+    # Whether its lanes compete for the cores, so that a call is quicker alone.
+    splits_cores: bool = True
     device: str = "cpu"
 
     @abstractmethod

@@ -1,0 +1,109 @@
+"""Finding a user's saved recordings."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+
+from django.db import connection
+from django.db.models import Q, QuerySet
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from accounts.callers import Caller, needs
+from speech.models import Keep, Recording, SearchText
+from system.cursors import PagedQuery
+from system.folding import fold
+from system.schemas import Timestamp
+
+_STRICT_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,3})?(Z|[+-]\d\d:[0-5]\d)", re.ASCII)
+# A term with more matches than this is common enough that reading from the newest soon fills a page.
+_RARE_MATCHES = 400
+
+
+def _strict_time(value: Any) -> datetime:
+    if not (isinstance(value, str) and _STRICT_TIME.fullmatch(value)):
+        raise ValueError(
+            "write it like 2026-10-01T00:00:00Z: with Z or an offset, and at most three decimals"
+        )
+    try:
+        return datetime.fromisoformat(value).astimezone(UTC)
+    except OverflowError:
+        raise ValueError("that year is out of range") from None
+
+
+StrictTime = Annotated[datetime, BeforeValidator(_strict_time)]
+
+
+class LibraryQuery(PagedQuery):
+    search: str = Field(
+        "",
+        max_length=200,
+        description="Literal text, in any case, from a script's first 256 characters or its voice's name.",
+    )
+    full_text: bool = Field(False, description="Search whole scripts.")
+    voice_id: str | None = Field(None, max_length=200, description="Works for a deleted voice too.")
+    created_after: StrictTime | None = Field(None, description="Inclusive, with Z or an offset.")
+    created_before: StrictTime | None = Field(None, description="Exclusive, with Z or an offset.")
+
+    @model_validator(mode="after")
+    def _starts_before_it_ends(self) -> Self:
+        if self.created_after and self.created_before and self.created_after >= self.created_before:
+            raise ValueError("created_after must be earlier than created_before")
+        return self
+
+
+class Listed(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    opening: str
+    voice_id: str
+    voice_name: str
+    seconds: float
+    created_at: Timestamp
+
+
+class LibraryPage(BaseModel):
+    voiceovers: list[Listed]
+    next_cursor: str | None
+
+
+def search_text(recording: Recording, text: str) -> SearchText:
+    # No typed search holds the separator, so none matches across the name and the script.
+    name = f"{recording.voice_name}\x1f"
+    return SearchText(recording=recording, opening=fold(name + recording.opening), whole=fold(name + text))
+
+
+@needs("recordings:read")
+def list_voiceovers(caller: Caller, query: LibraryQuery) -> LibraryPage:
+    """Search saved recordings, newest first. Free. Then call get_voiceover with an id for its script and audio."""
+    rows = Recording.objects.filter(user=caller.user, keep=Keep.LIBRARY)
+    if query.voice_id:
+        rows = rows.filter(voice_id=query.voice_id)
+    if query.created_after:
+        rows = rows.filter(created_at__gte=query.created_after)
+    if query.created_before:
+        rows = rows.filter(created_at__lt=query.created_before)
+    if position := query.position(caller.user.pk):
+        created_at, last_id = position
+        rows = rows.filter(Q(created_at__lt=created_at) | Q(pk__lt=last_id), created_at__lte=created_at)
+    if query.search:
+        rows = _matching(rows, fold(query.search), "whole" if query.full_text else "opening")
+    found = list(rows.order_by("-created_at", "-id")[: query.limit + 1])
+    page, next_cursor = found[: query.limit], None
+    if len(found) > len(page):
+        next_cursor = query.cursor_after([page[-1].created_at.isoformat(), page[-1].pk], caller.user.pk)
+    return LibraryPage(voiceovers=[Listed.model_validate(row) for row in page], next_cursor=next_cursor)
+
+
+def _matching(rows: QuerySet[Recording], term: str, column: str) -> QuerySet[Recording]:
+    if connection.vendor == "sqlite" and len(term) >= 3:
+        with connection.cursor() as cursor:
+            phrase = term.replace('"', '""')
+            cursor.execute(
+                "SELECT rowid FROM speech_trigrams WHERE speech_trigrams MATCH %s LIMIT %s",
+                [f'{column}: "{phrase}"', _RARE_MATCHES],
+            )
+            matches = [rowid for (rowid,) in cursor]
+        if len(matches) < _RARE_MATCHES:
+            return rows.filter(searchtext__in=matches)
+    return rows.filter(**{f"searchtext__{column}__contains": term})

@@ -1,0 +1,78 @@
+"""The speech request, as every door hands it on."""
+
+from typing import Annotated, Literal
+
+from pydantic import AliasChoices, Field, StrictInt
+
+from engines.base import Mode
+from system.schemas import Arguments
+
+MAX_TALK_CHARACTERS = 50_000
+MAX_VOICEOVER_CHARACTERS = 200_000
+SEEDS = 2**32
+
+AudioFormat = Literal["wav", "mp3", "flac", "ogg", "opus", "aac", "pcm"]
+InputType = Annotated[
+    Literal["text", "ssml", "ssml-h"], Field(description="Markup is read as markup only when this says so.")
+]
+TalkText = Annotated[
+    str, Field(min_length=1, max_length=MAX_TALK_CHARACTERS, description="Exactly what is to be said.")
+]
+VoiceName = Annotated[
+    str,
+    Field(min_length=1, max_length=200, description="A voice's id, or auto for the best in the language."),
+]
+Language = Annotated[
+    str, Field(max_length=50, description="A name such as German, a code such as de, or Auto.")
+]
+Seed = Annotated[int, Field(ge=0, lt=SEEDS)]
+Speed = Annotated[float, Field(ge=0.25, le=4, description="1 is the voice's own pace. The pitch stays.")]
+Normalize = Annotated[
+    bool,
+    Field(
+        description="Spell out numbers, dates and the like, and drop Markdown. False: send the text as it is."
+    ),
+]
+
+
+class Sampling(Arguments):
+    """Controls of engines that sample. One left at its default asks nothing of the engine."""
+
+    temperature: float = Field(0.9, ge=0.1, le=2)
+    top_k: int = Field(50, ge=1, le=200)
+    repetition_penalty: float = Field(1.05, ge=1, le=2)
+    chunk_size: int = Field(8, ge=1, le=64)
+    decoder_context_frames: StrictInt = Field(25, ge=1, le=200)
+    max_new_tokens: int = Field(360, ge=24, le=600)
+    non_streaming_mode: bool | None = None
+
+    def controls(self) -> dict[str, float | int | bool]:
+        fields = Sampling.model_fields
+        return {name: getattr(self, name) for name in fields if getattr(self, name) != fields[name].default}
+
+
+class SpeechRequest(Sampling):
+    text: TalkText
+    input_type: InputType = "text"
+    model: str = Field("auto", max_length=200, description="auto, an engine's name, or a model's id.")
+    mode: Mode | None = None
+    voice: VoiceName = "auto"
+    voice_profile: VoiceName | None = Field(None, description="Takes the place of `voice`.")
+    language: Language = "Auto"
+    instruct: str = Field(
+        "",
+        max_length=1500,
+        validation_alias=AliasChoices("instruct", "control", "instructions"),
+        description="How to deliver it or, in design mode, the voice's description.",
+    )
+    ref_text: str = Field("", max_length=4000)
+    ref_audio: str | None = Field(None, max_length=2048)
+    xvec_only: bool = False
+    seed: Seed | None = Field(None, description="The same seed gives the same audio. Null: a random one.")
+    randomize_seed: bool | None = None
+    speed: Speed = 1
+    normalize: Normalize = True
+    normalize_loudness: bool = Field(False, description="Bring the whole recording to -16 LUFS.")
+    protect_long_audio: bool = True
+    output_format: AudioFormat = Field("wav", validation_alias=AliasChoices("output_format", "format"))
+    stream_format: AudioFormat = "mp3"

@@ -1,0 +1,135 @@
+"""Accepting a request: its receipt, its hold on credit and its queue message are written together."""
+
+import math
+from collections import Counter
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Min, Q, Sum
+from django.utils import timezone
+
+from accounts import ledger
+from accounts.callers import Caller
+from accounts.models import User
+from speech import jobs
+from speech.audio.formats import FORMATS
+from speech.models import Job, Keep, Recording, Script
+from speech.score import Score
+from system.errors import Code, Refusal, invalid
+from system.models import System, Worker
+from system.tokens import new_id
+
+# Speech can run this much longer than its estimate and still fit the room that was reserved for it.
+_LENGTH_MARGIN = 1.5
+
+# Requests that this process has turned away for lack of room.
+overloads: Counter[str] = Counter()
+
+
+def price_micros(score: Score, system: System) -> int:
+    return math.ceil(score.billed_characters * system.usd_per_million_characters)
+
+
+def earlier_acceptance(user: User, request_id: str, input_digest: str) -> Job | None:
+    job = Job.objects.filter(user=user, request_id=request_id).first()
+    if job and job.input_digest != input_digest:
+        raise Refusal(
+            Code.CONFLICT,
+            "This request_id was already used with other inputs. Use a fresh one for a new take.",
+        )
+    return job
+
+
+def submit(
+    caller: Caller,
+    score: Score,
+    *,
+    keep: Keep,
+    keep_seconds: int = 0,
+    request_id: str = "",
+    input_digest: str = "",
+    label: str = "",
+) -> Job:
+    """The new job, or the one that this request id already has. A refusal writes nothing."""
+    require_worker(score.engines)
+    score_json = score.model_dump_json(exclude_defaults=True)
+    with transaction.atomic():
+        system = System.lock()
+        if request_id and (job := earlier_acceptance(caller.user, request_id, input_digest)):
+            return job
+        if not User.objects.filter(pk=caller.user.pk, is_active=True).exists():
+            raise invalid("This account has been closed.")
+        _require_queue_room(caller.user, system)
+        job = Job(
+            user=caller.user,
+            request_id=request_id or new_id(),
+            input_digest=input_digest,
+            label=label,
+            keep=keep,
+            keep_seconds=keep_seconds,
+            engines="+".join(score.engines),
+            reserved_bytes=_reserve_temporary_room(score, system) if keep == Keep.LINK else 0,
+            heartbeat_at=timezone.now(),
+            sentences_total=len(score.lines),
+            price_micros=price_micros(score, system),
+        )
+        ledger.hold(caller, job.id, job.price_micros)
+        job.save(force_insert=True)
+        Script.objects.create(job=job, score=score_json)
+        jobs.enqueue(job)
+    return job
+
+
+def require_worker(engines: list[str]) -> None:
+    """With no worker up at all, one is presumably starting, and the job may wait for it."""
+    offered = list(Worker.live().values_list("engines", flat=True))
+    if offered and not any(set(engines) <= set(theirs) for theirs in offered):
+        raise Refusal(
+            Code.NO_BACKEND,
+            f"No running worker has {' and '.join(engines)}. Choose another voice, "
+            "or ask the operator to start one with that in VOICEBOOTH_ENGINES.",
+        )
+
+
+def _require_queue_room(user: User, system: System) -> None:
+    waiting = Job.objects.filter(status__in=Job.UNFINISHED).aggregate(
+        everyones=Count("pk"), own=Count("pk", filter=Q(user=user))
+    )
+    if waiting["everyones"] >= system.queue_capacity:
+        reason = "The queue is full."
+    elif waiting["own"] >= system.queue_capacity_per_user and not user.is_superuser:
+        reason = f"This account already has {waiting['own']} unfinished requests."
+    else:
+        return
+    overloads["queue"] += 1
+    raise Refusal(Code.CAPACITY_FULL, f"{reason} Send the same request again shortly.", retry_after_seconds=1)
+
+
+def _reserve_temporary_room(score: Score, system: System) -> int:
+    needed = int(FORMATS[score.format].max_bytes(score.estimated_seconds * _LENGTH_MARGIN))
+    capacity = system.temporary_mebibytes * 2**20
+    if needed > capacity:
+        raise invalid(
+            f"This recording would not fit the {system.temporary_mebibytes} MiB store of temporary links. "
+            "Use generate_voiceover, a shorter text or a smaller format."
+        )
+    now = timezone.now()
+    # Jobs are read first: one that finishes between the two reads then counts twice, never not at all.
+    promised = Job.objects.filter(status__in=Job.UNFINISHED, keep=Keep.LINK).aggregate(
+        files=Count("pk"), size=Sum("reserved_bytes", default=0)
+    )
+    stored = Recording.objects.filter(keep=Keep.LINK, expires_at__gt=now).aggregate(
+        files=Count("pk"), size=Sum("size_bytes", default=0), next_expiry=Min("expires_at")
+    )
+    if (
+        stored["files"] + promised["files"] >= system.temporary_files
+        or stored["size"] + promised["size"] + needed > capacity
+    ):
+        overloads["store"] += 1
+        wait = (stored["next_expiry"] or now + timedelta(seconds=60)) - now
+        raise Refusal(
+            Code.CAPACITY_FULL,
+            "The store of temporary links is full. Try again when one has expired, or use generate_voiceover.",
+            retry_after_seconds=math.ceil(wait.total_seconds()),
+        )
+    return needed

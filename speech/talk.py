@@ -1,0 +1,157 @@
+"""Speech for a caller who waits for it. If they leave, the work stops and costs nothing."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from accounts.callers import Caller, needs
+from speech import links
+from speech.audio.formats import FORMATS
+from speech.casting import cast
+from speech.listening import listen
+from speech.models import Job, Keep, Recording
+from speech.request import Language, SpeechRequest, TalkText, VoiceName
+from speech.score import Score
+from speech.submission import submit
+from speech.waiting import OnProgress, attend, require_completed, wait_for
+from system.schemas import Arguments, Timestamp
+from system.threads import in_thread
+
+SIMPLE_SEED = 42
+# A reply that was lost on its way can be fetched by its request id for this long.
+REPLY_KEPT_SECONDS = 900
+
+Lifetime = Annotated[
+    int, Field(ge=links.MIN_TTL_SECONDS, le=links.MAX_TTL_SECONDS, description="How long the link works.")
+]
+
+
+class SimpleTalk(Arguments):
+    text: TalkText
+    language: Language = "Auto"
+    voice_id: VoiceName = "auto"
+    ttl_seconds: Lifetime = 3600
+
+
+class AdvancedTalk(Arguments):
+    request: SpeechRequest
+    ttl_seconds: Lifetime = 3600
+
+
+class TemporaryLink(BaseModel):
+    download_url: str
+    expires_at: Timestamp
+    ttl_seconds: int
+    format: str
+    mime_type: str
+    size_bytes: int
+    duration_seconds: float
+    sample_rate: int
+    seed: int
+    voice_mode: str
+    voice: str
+    engine: str
+    language: str
+    created_profiles: list[str] = []
+
+
+@dataclass(frozen=True)
+class Spoken:
+    score: Score
+    job: Job
+    recording: Recording
+
+
+@dataclass(frozen=True)
+class Speaking:
+    score: Score
+    job: Job
+    pcm: AsyncIterator[bytes]
+
+
+@needs("speech:generate")
+async def talk_simple(
+    caller: Caller, talk: SimpleTalk, on_progress: OnProgress | None = None
+) -> TemporaryLink:
+    """Say plain text and get an expiring MP3 link. Spends credit on every call and keeps nothing.
+
+    For a long script, or a recording to find again later, use generate_voiceover.
+    """
+    request = SpeechRequest(
+        text=talk.text, language=talk.language, voice=talk.voice_id, seed=SIMPLE_SEED, output_format="mp3"
+    )
+    return await talk_advanced(
+        caller, AdvancedTalk(request=request, ttl_seconds=talk.ttl_seconds), on_progress
+    )
+
+
+@needs("speech:generate")
+async def talk_advanced(
+    caller: Caller, talk: AdvancedTalk, on_progress: OnProgress | None = None
+) -> TemporaryLink:
+    """Speak text, SSML or SSML-H with every control (model, direction, sampling, seed, speed, format) and get an
+    expiring link. Spends credit on every call. A control that the voice cannot honour is refused by name."""
+    request = talk.request
+    score = await in_thread(cast, caller.user, request)
+    recording = (await _record(caller, score, Keep.LINK, talk.ttl_seconds, on_progress=on_progress)).recording
+    link = await in_thread(links.issue, recording, caller.origin)
+    return TemporaryLink(
+        download_url=link.url,
+        expires_at=link.expires_at,
+        ttl_seconds=talk.ttl_seconds,
+        format=recording.format,
+        mime_type=FORMATS[recording.format].mime_type,
+        size_bytes=recording.size_bytes,
+        duration_seconds=round(recording.seconds, 3),
+        sample_rate=FORMATS[recording.format].sample_rate,
+        seed=score.seed,
+        voice_mode="design" if score.roles[0].description else "custom",
+        voice=recording.voice_id,
+        engine=recording.engine,
+        language=request.language,
+    )
+
+
+@needs("speech:generate")
+async def speak(caller: Caller, request: SpeechRequest, *, lenient: bool = False, label: str = "") -> Spoken:
+    """The finished recording, for a door that sends it in its reply."""
+    score = await in_thread(cast, caller.user, request, lenient=lenient)
+    return await _record(caller, score, Keep.REPLY, REPLY_KEPT_SECONDS, label=label)
+
+
+@needs("speech:generate")
+async def start_speaking(
+    caller: Caller, request: SpeechRequest, *, lenient: bool = False, label: str = ""
+) -> Speaking:
+    """Returns with the first audio in hand, so that an early failure is raised here and not in the stream."""
+    score = await in_thread(cast, caller.user, request, streamed=True, lenient=lenient)
+    job = await attend(
+        partial(submit, caller, score, keep=Keep.REPLY, keep_seconds=REPLY_KEPT_SECONDS, label=label)
+    )
+    rest = listen(job.id, score)
+    first = await anext(rest)
+
+    async def pcm() -> AsyncIterator[bytes]:
+        yield first
+        async for block in rest:
+            yield block
+
+    return Speaking(score, job, pcm())
+
+
+async def _record(
+    caller: Caller,
+    score: Score,
+    keep: Keep,
+    keep_seconds: int,
+    *,
+    label: str = "",
+    on_progress: OnProgress | None = None,
+) -> Spoken:
+    job = await attend(partial(submit, caller, score, keep=keep, keep_seconds=keep_seconds, label=label))
+    job = await wait_for(job.id, on_progress=on_progress)
+    require_completed(job)
+    return Spoken(score, job, await in_thread(Recording.objects.get, job=job))

@@ -1,0 +1,78 @@
+"""The django-q2 cluster, with a studio open in its worker process."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import uuid
+from typing import Any
+
+from django import db
+from django.conf import settings
+from django_q.cluster import Sentinel
+from django_q.models import Schedule
+from django_q.worker import worker
+
+from engines.devices import best_device
+from speech.jobs import QUEUE_TOPIC
+from speech.worker.identity import worker_name
+from speech.worker.tasks import studio
+from system.wakeups import notify
+from voices.downloads import ensure_default_voice, refresh_voice_lists
+
+
+class _Stop(threading.Event):
+    """The sentinel's stop event. Unlike a multiprocessing one, a signal handler may set it."""
+
+    def request(self, *_: object) -> None:
+        threading.Thread(target=self.set).start()
+
+
+class _Sentinel(Sentinel):
+    def spawn_worker(self) -> None:
+        timer = multiprocessing.Value("f", -1)
+        process = self.spawn_process(_work, self.task_queue, self.result_queue, timer, self.timeout)
+        process.timer = timer
+        self.pool.append(process)
+
+    def reincarnate(self, process: Any) -> None:
+        # A process killed while it waited on a queue takes the queue's lock with it, and its replacement
+        # would wait for ever. So the whole cluster goes, and its supervisor starts another.
+        sys.exit(f"A worker process ended with status {process.exitcode}.")
+
+    def stop(self) -> None:
+        self.event_out.set()
+        notify(QUEUE_TOPIC)
+        super().stop()
+
+
+def run_cluster() -> None:
+    worker_name()
+    Schedule.objects.update_or_create(
+        name="cleanup",
+        defaults={
+            "func": "speech.cleanup.clean_up_in_background",
+            "schedule_type": Schedule.MINUTES,
+            "minutes": 5,
+        },
+    )
+    stop = _Stop()
+    sentinel = _Sentinel(stop, threading.Event(), uuid.uuid4(), start=False)
+    sentinel.spawn_cluster()
+    for signum in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signum, stop.request)
+    sentinel.guard()
+
+
+def _work(*queues: Any) -> None:
+    # Only now, after the fork, may threads be started and CUDA touched.
+    device = best_device() if "qwen" in settings.WORKER_ENGINES else "cpu"
+    voice = ensure_default_voice(gpu=device != "cpu")
+    threading.Thread(target=refresh_voice_lists, daemon=True).start()
+    if voice:
+        studio().warm_up(voice)
+    with studio().open(device):
+        worker(*queues)
+    db.connections.close_all()
+    os._exit(0)  # without waiting for sentences in flight, which their next worker will say again

@@ -1,0 +1,129 @@
+"""Which step runs next, and on how many cores. Users take turns, and so do each user's jobs."""
+
+import itertools
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from engines.base import Runtime
+
+# How far ahead a job's steps are weighed against each other, in steps per lane.
+_LOOKAHEAD = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Work that is not interrupted, such as one sentence. `run` gets its number of threads."""
+
+    runtime: Runtime
+    run: Callable[[int], None]
+    size: float = 1  # its cost, against the job's other steps
+    urgent: bool = False  # someone is waiting to hear it
+
+
+@dataclass(eq=False)
+class Turns:
+    """One job's place in the rota."""
+
+    user_id: int
+    steps: list[Step]
+    in_order: bool
+    on_done: Callable[[], None]  # called once, after its last step has run
+    running: int = 0
+    last_turn: int = 0
+
+
+@dataclass
+class _Lanes:
+    busy: int = 0
+    taken_whole: bool = False
+
+
+@dataclass
+class Scheduler:
+    cores: int
+    _jobs: list[Turns] = field(default_factory=list)
+    _lanes: dict[Runtime, _Lanes] = field(default_factory=dict)
+    _pools: dict[Runtime, ThreadPoolExecutor] = field(default_factory=dict)
+    _last_turn_of_user: Counter[int] = field(default_factory=Counter)
+    _clock: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def add(self, job: Turns) -> None:
+        if not job.steps:
+            job.on_done()
+            return
+        with self._lock:
+            self._jobs.append(job)
+            self._fill_lanes()
+
+    def drop(self, job: Turns) -> None:
+        """Start no more of its steps."""
+        with self._lock:
+            if job in self._jobs:
+                self._jobs.remove(job)
+
+    def _fill_lanes(self) -> None:
+        while offers := [(job, step) for job in self._jobs if (step := self._next_step(job))]:
+            running_of_user: Counter[int] = Counter()
+            for job in self._jobs:
+                running_of_user[job.user_id] += job.running
+            self._start(
+                *min(
+                    offers,
+                    key=lambda offer: (
+                        running_of_user[offer[0].user_id],
+                        self._last_turn_of_user[offer[0].user_id],
+                        offer[0].running,
+                        offer[0].last_turn,
+                    ),
+                )
+            )
+
+    def _next_step(self, job: Turns) -> Step | None:
+        if not job.steps:
+            return None
+        step = job.steps[0]
+        if not job.in_order and len(job.steps) <= _LOOKAHEAD * step.runtime.lanes:
+            # Longest first near the end, so that the lanes finish together.
+            step = max(job.steps, key=lambda step: step.size)
+        lanes = self._lanes.setdefault(step.runtime, _Lanes())
+        return step if lanes.busy < step.runtime.lanes and not lanes.taken_whole else None
+
+    def _start(self, job: Turns, step: Step) -> None:
+        runtime, lanes = step.runtime, self._lanes[step.runtime]
+        job.steps.remove(step)
+        idle = not any(other.busy for other in self._lanes.values())
+        lanes.taken_whole = runtime.splits_cores and idle and (step.urgent or self._outweighs_the_rest(step))
+        lanes.busy += 1
+        job.running += 1
+        job.last_turn = self._last_turn_of_user[job.user_id] = next(self._clock)
+        threads = self.cores if lanes.taken_whole else max(1, self.cores // runtime.lanes)
+        if runtime not in self._pools:
+            self._pools[runtime] = ThreadPoolExecutor(runtime.lanes, thread_name_prefix="lane")
+        self._pools[runtime].submit(self._run, job, step, threads)
+
+    def _outweighs_the_rest(self, step: Step) -> bool:
+        """Whether the other lanes would mostly stand empty beside it."""
+        others: Sequence[Step] = [
+            other for job in self._jobs for other in job.steps[: step.runtime.lanes * 2]
+        ]
+        return sum(other.size for other in others) <= 0.6 * step.size * (step.runtime.lanes - 1)
+
+    def _run(self, job: Turns, step: Step, threads: int) -> None:
+        try:
+            step.run(threads)
+        finally:
+            with self._lock:
+                lanes = self._lanes[step.runtime]
+                lanes.busy -= 1
+                lanes.taken_whole = False
+                job.running -= 1
+                done = job in self._jobs and not job.steps and not job.running
+                if done:
+                    self._jobs.remove(job)
+                self._fill_lanes()
+            if done:
+                job.on_done()
