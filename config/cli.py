@@ -1,0 +1,19 @@
+"""The `voicebooth` command."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    # The database and the recordings are private to the account that runs the server.
+    os.umask(0o077)
+    try:
+        # Django would swallow a bad setting and report an unknown command instead.
+        import config.settings  # noqa: F401
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    execute_from_command_line(["voicebooth", *sys.argv[1:]])

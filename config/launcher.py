@@ -1,0 +1,103 @@
+"""Daphne, with what it lacks: a cap on bodies as they arrive, and writes that wait for a slow reader."""
+
+import asyncio
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from daphne.server import Server, twisted_loop  # isort: skip  (it must choose Twisted's reactor first)
+from daphne import http_protocol
+from django.conf import settings
+from twisted.internet import reactor
+from twisted.internet.endpoints import AdoptedStreamServerEndpoint
+
+from config.asgi import application
+from system.errors import invalid
+
+STALLED_READER_SECONDS = 60
+_THREADS = 16
+# A client that is still sending would lose our answer to a reset, so it gets a moment to read it.
+_LINGER_SECONDS = 2
+
+
+class _Request(http_protocol.WebRequest):
+    def __init__(self, channel: Any, *args: Any) -> None:
+        # Twisted would parse forms on the event loop, and Django parses them again anyway.
+        super().__init__(channel, *args, parsePOSTFormSubmission=False)
+        self._room_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        self._refused = False
+        self.writable = asyncio.Event()
+        self.writable.set()
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(length)
+        if length and length > self._room_bytes:
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if not self._refused and self.content.tell() + len(data) > self._room_bytes:
+            self._refuse()
+        if not self._refused:
+            super().handleContentChunk(data)
+
+    def _refuse(self) -> None:
+        self._refused = True
+        self.requestHeaders.removeHeader(b"Expect")
+        refusal = invalid(f"The request's body is over the limit of {self._room_bytes:,} bytes.")
+        body = json.dumps(
+            {"detail": refusal.message, "code": refusal.code, "error": refusal.as_json()}
+        ).encode()
+        head = "HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nConnection: close\r\n"
+        self.transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+        reactor.callLater(_LINGER_SECONDS, self.transport.abortConnection)  # type: ignore[attr-defined]
+
+    def process(self) -> Any:
+        if self._refused:
+            return self.channel.loseConnection()
+        self.transport.setTcpNoDelay(True)  # small writes are the first audio, and events
+        if not self.requestHeaders.hasHeader(b"Upgrade"):
+            self.registerProducer(self, streaming=True)
+        return super().process()
+
+    def finish(self) -> None:
+        if self.producer:
+            self.unregisterProducer()
+        super().finish()
+
+    def handle_exception(self, exception: BaseException) -> None:
+        if not self._response_started:
+            super().handle_exception(exception)
+        elif not self.finished:
+            self.transport.abortConnection()  # the only way left to tell the client that it is incomplete
+
+    def pauseProducing(self) -> None:
+        self.writable.clear()
+
+    def resumeProducing(self) -> None:
+        self.writable.set()
+
+    stopProducing = resumeProducing
+
+
+class _Server(Server):
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(protocol, message)
+        if message.get("more_body") and not protocol.writable.is_set():
+            try:
+                await asyncio.wait_for(protocol.writable.wait(), STALLED_READER_SECONDS)
+            except TimeoutError:
+                protocol.transport.abortConnection()
+
+
+def run_web(listener: socket.socket) -> None:
+    http_protocol.WebRequest = _Request
+    twisted_loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    listener.setblocking(False)
+    # Named as an endpoint, the socket would go through Daphne's plugin, which takes IPv4 only.
+    endpoint = AdoptedStreamServerEndpoint(reactor, listener.fileno(), listener.family)
+    listener.detach()
+    server = _Server(application, endpoints=["adopted"], request_buffer_size=2**16, server_name="")
+    server.endpoints = []
+    server.ready_callable = lambda: endpoint.listen(server.http_factory)
+    server.run()

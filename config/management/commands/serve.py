@@ -1,0 +1,105 @@
+import signal
+import socket
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable
+from typing import Any
+
+import psutil
+from django.core.management import CommandError
+from django.utils import timezone
+
+from accounts.users import ensure_operator, sign_in_url
+from config import environment
+from config.management import base
+from config.supervisor import Child
+from system.models import System, Worker
+from system.origins import DEFAULT_PORT, last_origin, remember_address
+
+_TICK_SECONDS = 0.25
+
+
+class Command(base.Command):
+    help = "Run Voicebooth: the web process and a worker, restarting either if it dies."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT)
+        parser.add_argument("--mcp", action="store_true", help="switch both MCP endpoints on")
+
+    def handle(self, *, host: str, port: int, mcp: bool, **_: Any) -> None:
+        listener = _listen(host, port)
+        names = _names_of(host)
+        remember_address(f"http://{names[0]}:{listener.getsockname()[1]}")
+        System.current()
+        if mcp:
+            System.objects.update(mcp_enabled=True, mcp_advanced_enabled=True)
+        allowed_hosts = {"VOICEBOOTH_ALLOWED_HOSTS": ",".join([*names, *environment.items("ALLOWED_HOSTS")])}
+        web = Child(["web", str(listener.fileno())], [listener.fileno()], allowed_hosts)
+        _supervise([web, Child(["worker"])], self._greeter())
+
+    def _greeter(self) -> Callable[[], bool]:
+        operator, started = ensure_operator(), timezone.now()
+        self.stdout.write("Starting Voicebooth…")
+        self.stdout.flush()
+
+        def greet_if_ready() -> bool:
+            if not Worker.objects.filter(heartbeat_at__gt=started).exists():
+                return False
+            origin, system = last_origin(), System.current()
+            mcp = (
+                f"{origin}/mcp/"
+                if system.mcp_enabled
+                else "off (start with --mcp, or see System in the admin)"
+            )
+            lines = [f"Voicebooth is running at {origin}/", f"  MCP: {mcp}"]
+            if operator.last_login is None:
+                lines.append(f"  Sign in as {operator} (works once): {sign_in_url(operator, origin)}")
+            self.stdout.write("\n".join(lines))
+            self.stdout.flush()
+            return True
+
+        return greet_if_ready
+
+
+def _supervise(children: list[Child], greet_if_ready: Callable[[], bool]) -> None:
+    signals: list[int] = []
+    for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup means carry on
+            signal.signal(signum, lambda number, _: signals.append(number))
+    greeted = False
+    try:
+        while not signals:
+            for child in children:
+                child.keep_running()
+            greeted = greeted or greet_if_ready()
+            time.sleep(_TICK_SECONDS)
+    finally:
+        for child in children:
+            child.ask_to_stop()
+        for child in children:
+            child.wait_for_stop()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """The supervisor holds the socket, so that connections wait while the web process restarts."""
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except (OSError, OverflowError) as error:
+        raise CommandError(
+            f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host."
+        ) from error
+
+
+def _names_of(host: str) -> list[str]:
+    """What clients will put in the Host header to reach that address."""
+    names = [host]
+    if host in ("0.0.0.0", "::"):
+        interfaces = [address for addresses in psutil.net_if_addrs().values() for address in addresses]
+        own = [
+            address.address for address in interfaces if address.family in (socket.AF_INET, socket.AF_INET6)
+        ]
+        names = ["localhost", socket.gethostname(), *(address.partition("%")[0] for address in own)]
+    return [f"[{name}]" if ":" in name else name for name in names]

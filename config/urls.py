@@ -1,0 +1,20 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from accounts.views import admin_sign_in
+from speech import pages
+from speech.api.files import download
+from speech.api.root import api
+
+admin.site.site_header = admin.site.site_title = "Voicebooth"
+admin.site.index_title = "Operations"
+
+urlpatterns = [
+    path("", pages.studio, name="studio"),
+    path("healthz", pages.healthz),
+    path("tts/artifacts/<str:token>", download, name="download"),
+    path("admin/login/", admin_sign_in),
+    path("admin/", admin.site.urls),
+    path("", include("accounts.urls")),
+    path("", api.urls),
+]

@@ -1,0 +1,103 @@
+"""An MCP server as an ASGI app, behind the checks that have to be answered in HTTP."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+
+from django.conf import settings
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from accounts import bearer
+from accounts.callers import Caller
+from mcp_app.server import Server, current_caller
+from system.errors import Code, Refusal
+from system.models import System
+from system.origins import is_allowed_host, is_allowed_origin, public_origin
+from system.threads import in_thread
+
+
+class Endpoint:
+    def __init__(self, path: str, *, advanced: bool) -> None:
+        self.path = path
+        self._switch = "mcp_advanced_enabled" if advanced else "mcp_enabled"
+        self._server = Server(path, advanced=advanced)
+        self._server.streamable_http_app(
+            stateless_http=True,
+            max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+            # Hosts and origins are checked below, by the rules that the rest of the server follows.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        self._manager: asyncio.Task[None] | None = None
+        self._ready = asyncio.Event()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            body = await request.body()
+        except ClientDisconnect:
+            return None
+        admitted = await in_thread(self._admit, request.headers, body)
+        if isinstance(admitted, Response):
+            await admitted(scope, receive, send)
+            return
+        # Daphne has no lifespan events, so the first request starts the SDK's session manager.
+        self._manager = self._manager or asyncio.create_task(self._run_manager())
+        await self._ready.wait()
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        current_caller.set(admitted)
+        await self._server.session_manager.handle_request(scope, replay, send)
+
+    async def _run_manager(self) -> None:
+        async with self._server.session_manager.run():
+            self._ready.set()
+            await asyncio.Future()
+
+    def _admit(self, headers: Mapping[str, str], body: bytes) -> Caller | Response:
+        host, authorization = headers.get("host", ""), headers.get("authorization", "")
+        if not is_allowed_host(host):
+            return _refuse(421, Code.INVALID_ARGUMENT, "This host is not in VOICEBOOTH_ALLOWED_HOSTS.")
+        if "origin" in headers and not is_allowed_origin(headers["origin"], host):
+            return _refuse(403, Code.INVALID_ARGUMENT, "This origin is not in VOICEBOOTH_ALLOWED_ORIGINS.")
+        if not System.objects.filter(**{self._switch: True}).exists():
+            message = (
+                f"{self.path}/ is switched off. An operator can switch it on in the admin, under System."
+            )
+            return _refuse(403, Code.NO_BACKEND, message)
+        origin = public_origin(host)
+        caller = bearer.authenticate(authorization, origin=origin, resource_path=self.path)
+        if caller is None:
+            challenge = bearer.challenge(
+                origin=origin, resource_path=self.path, token_sent=bool(authorization)
+            )
+            return _refuse(401, Code.UNAUTHENTICATED, bearer.NOT_SIGNED_IN, challenge)
+        if caller.app and (missing := caller.lacks(self._scopes_called_for(body))):
+            # The client asks for exactly these, so they include what it already has.
+            scopes = (*sorted(caller.scopes), *missing)
+            challenge = bearer.challenge(origin=origin, resource_path=self.path, scopes=scopes)
+            return _refuse(
+                403, Code.INSUFFICIENT_SCOPE, f"This needs the {' and '.join(missing)} permission.", challenge
+            )
+        return caller
+
+    def _scopes_called_for(self, body: bytes) -> tuple[str, ...]:
+        try:
+            message = json.loads(body)
+            return (
+                self._server.tools[message["params"]["name"]].scopes
+                if message["method"] == "tools/call"
+                else ()
+            )
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return ()  # the SDK has the answer to a malformed message
+
+
+def _refuse(status: int, code: Code, message: str, challenge: str = "") -> Response:
+    headers = {"WWW-Authenticate": challenge} if challenge else None
+    return JSONResponse({"error": Refusal(code, message).as_json()}, status, headers)

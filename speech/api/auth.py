@@ -1,0 +1,40 @@
+"""REST callers: a bearer key or token, or the dashboard's session."""
+
+from django.conf import settings
+from django.http import HttpRequest
+from ninja.security import APIKeyCookie, HttpBearer
+
+from accounts import bearer
+from accounts.callers import Caller
+from system.origins import public_origin
+from system.threads import in_thread
+
+RESOURCE_PATH = "/api"
+
+
+class Request(HttpRequest):
+    auth: Caller
+
+
+def origin_of(request: HttpRequest) -> str:
+    return public_origin(request.get_host())
+
+
+class Bearer(HttpBearer):
+    async def authenticate(self, request: HttpRequest, token: str) -> Caller | None:
+        return await in_thread(
+            bearer.authenticate, f"Bearer {token}", origin=origin_of(request), resource_path=RESOURCE_PATH
+        )
+
+
+class Session(APIKeyCookie):
+    param_name = settings.SESSION_COOKIE_NAME
+
+    def _get_key(self, request: HttpRequest) -> str | None:
+        # A caller with no session, or with a bad key, should hear 401 and not about CSRF.
+        has_session = self.param_name in request.COOKIES and "Authorization" not in request.headers
+        return super()._get_key(request) if has_session else None
+
+    async def authenticate(self, request: HttpRequest, key: str | None) -> Caller | None:
+        user = await request.auser() if key else None
+        return Caller(user, origin_of(request)) if user and user.is_authenticated else None

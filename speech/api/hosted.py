@@ -1,0 +1,109 @@
+"""The account, voice and voiceover operations of the MCP tools, over REST."""
+
+from typing import Annotated, TypeVar
+
+from ninja import Header, Query, Router, Status
+
+from speech import account, dictionary, directory, library, voiceovers
+from speech.api.auth import Request
+from speech.receipts import Receipt
+from system.errors import invalid
+from system.schemas import Arguments, NoArguments
+from system.threads import in_thread
+
+router = Router()
+
+Filters = TypeVar("Filters", bound=Arguments)
+IdempotencyKey = Annotated[str, Header(alias="Idempotency-Key")]  # type: ignore[type-arg]
+
+
+class NewVoiceover(voiceovers.Narration):
+    request_id: voiceovers.RequestId | None = None
+    wait_seconds: voiceovers.WaitSeconds = 0
+
+
+def request_id_of(in_body: str | None, in_header: str) -> str:
+    in_header = in_header.strip('"')  # the header's standard form is a quoted string
+    if not (in_body or in_header) or (in_body and in_header and in_body != in_header):
+        raise invalid("Send one request id, in the Idempotency-Key header or as request_id.")
+    return in_body or in_header
+
+
+def strictly(request: Request, query: Filters) -> Filters:
+    """Ninja drops unknown query parameters, and a misspelt filter would then match everything."""
+    if unknown := request.GET.keys() - type(query).model_fields.keys():
+        raise invalid(f"{min(unknown)[:60]}: there is no such parameter; check its spelling.")
+    return query
+
+
+@router.get("/account", response=account.Account)
+async def get_account(request: Request) -> account.Account:
+    return await in_thread(account.get_account, request.auth, NoArguments())
+
+
+@router.get("/voices", response=directory.VoicePage)
+async def list_voices(request: Request, query: Query[directory.VoiceQuery]) -> directory.VoicePage:
+    return await in_thread(directory.list_voices, request.auth, strictly(request, query))
+
+
+@router.get("/voice-filters", response=directory.VoiceFilters)
+async def get_voice_filters(request: Request) -> directory.VoiceFilters:
+    return await in_thread(directory.get_voice_filters, request.auth, NoArguments())
+
+
+@router.get("/voices/{voice_id}", response=directory.VoiceDetail)
+async def get_voice(request: Request, voice_id: str) -> directory.VoiceDetail:
+    return await in_thread(directory.get_voice, request.auth, directory.ByVoiceId(voice_id=voice_id))
+
+
+@router.post("/estimates", response=voiceovers.Estimate)
+async def estimate_voiceover(request: Request, body: voiceovers.Narration) -> voiceovers.Estimate:
+    return await in_thread(voiceovers.estimate_voiceover, request.auth, body)
+
+
+@router.post("/voiceovers", response={200: Receipt, 202: Receipt})
+async def generate_voiceover(
+    request: Request, body: NewVoiceover, key: IdempotencyKey = ""
+) -> Status[Receipt]:
+    """202 while the work is pending. Repeating the request never makes or charges a second take."""
+    order = voiceovers.Order(**dict(body) | {"request_id": request_id_of(body.request_id, key)})
+    receipt = await voiceovers.generate_voiceover(request.auth, order)
+    return Status(202 if receipt.outcome == "pending" else 200, receipt)
+
+
+@router.get("/voiceovers", response=library.LibraryPage)
+async def list_voiceovers(request: Request, query: Query[library.LibraryQuery]) -> library.LibraryPage:
+    return await in_thread(library.list_voiceovers, request.auth, strictly(request, query))
+
+
+@router.get("/voiceovers/{id}", response=Receipt)
+async def get_voiceover(request: Request, id: str) -> Receipt:
+    return await voiceovers.get_voiceover(request.auth, voiceovers.Lookup(id=id))
+
+
+@router.delete("/voiceovers/{id}", response=voiceovers.Deleted)
+async def delete_voiceover(request: Request, id: str) -> voiceovers.Deleted:
+    return await in_thread(voiceovers.delete_voiceover, request.auth, voiceovers.ById(id=id))
+
+
+@router.get("/requests/{path:request_id}", response=Receipt)
+async def get_request(request: Request, request_id: str, wait_seconds: float = 0) -> Receipt:
+    lookup = voiceovers.Lookup(request_id=request_id, wait_seconds=wait_seconds)
+    return await voiceovers.get_voiceover(request.auth, lookup)
+
+
+@router.delete("/requests/{path:request_id}", response=Receipt)
+async def cancel_request(request: Request, request_id: str) -> Receipt:
+    return await in_thread(
+        voiceovers.cancel_request, request.auth, voiceovers.ByRequestId(request_id=request_id)
+    )
+
+
+@router.get("/pronunciations", response=dictionary.Rules)
+async def list_pronunciations(request: Request) -> dictionary.Rules:
+    return await in_thread(dictionary.list_pronunciations, request.auth, NoArguments())
+
+
+@router.post("/pronunciations", response=dictionary.Rule)
+async def set_pronunciation(request: Request, body: dictionary.Rule) -> dictionary.Rule:
+    return await in_thread(dictionary.set_pronunciation, request.auth, body)

@@ -1,0 +1,189 @@
+"""The studio's routes: one request body, answered with a file, a stream, events or a plan."""
+
+import base64
+import io
+import json
+from collections.abc import AsyncIterator
+from datetime import timedelta
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from django.http import HttpResponseBase
+from django.utils import timezone
+from ninja import Header, Router
+
+from accounts.callers import Caller, needs
+from speech import directory, talk
+from speech.api.auth import Request
+from speech.api.files import send_recording
+from speech.api.streams import encoded, event, live_response
+from speech.audio.encoding import write_file
+from speech.audio.formats import FORMATS, SAMPLE_RATE, from_pcm
+from speech.health import Health, get_health
+from speech.inspection import Inspection, inspect_request
+from speech.links import MAX_TTL_SECONDS, MIN_TTL_SECONDS, download_origin
+from speech.models import Job
+from speech.request import SpeechRequest
+from speech.score import Score
+from speech.script.languages import language_name
+from system.errors import Refusal, not_found
+from system.models import System
+from system.schemas import NoArguments
+from system.threads import in_thread
+
+router = Router()
+
+Label = Annotated[str, Header(alias="X-Qwen-Request-ID", pattern=r"^[A-Za-z0-9-]{0,80}$")]  # type: ignore[type-arg]
+AUDIO_REPLY = {
+    "responses": {200: {"description": "The audio", "content": {f.mime_type: {} for f in FORMATS.values()}}}
+}
+
+
+@router.post(
+    "/tts/convert", openapi_extra=AUDIO_REPLY, operation_id="convert", summary="The same as generate"
+)
+@router.post("/tts/generate", openapi_extra=AUDIO_REPLY)
+async def generate(request: Request, body: SpeechRequest, label: Label = "") -> HttpResponseBase:
+    """Speak, and reply with the whole file."""
+    spoken = await talk.speak(request.auth, body, label=label)
+    response = await send_recording(request, spoken.recording)
+    response["X-Qwen-Metrics"] = json.dumps(_metrics(spoken.score, spoken.job, spoken.recording.seconds))
+    return describe_take(response, body, spoken, body.output_format)
+
+
+@router.post("/tts/stream", openapi_extra=AUDIO_REPLY)
+async def stream(request: Request, body: SpeechRequest, label: Label = "") -> HttpResponseBase:
+    """Speak, and send `stream_format` audio from the first sentence on. A failure breaks the connection."""
+    speaking = await talk.start_speaking(request.auth, body, label=label)
+    response = live_response(encoded(speaking.pcm, body.stream_format), FORMATS[body.stream_format].mime_type)
+    return describe_take(response, body, speaking, body.stream_format)
+
+
+@router.post("/tts/events")
+async def events(request: Request, body: SpeechRequest, label: Label = "") -> HttpResponseBase:
+    """Speak, and send server-sent events: each `chunk` is a small WAV in `audio_b64`; then `done` or `error`."""
+    speaking = await talk.start_speaking(request.auth, body, label=label)
+    return describe_take(live_response(_events(speaking), "text/event-stream"), body, speaking, "wav")
+
+
+@router.post("/tts/plan", response=Inspection)
+async def plan(request: Request, body: SpeechRequest) -> Inspection:
+    """How the request would be read. Nothing is spoken or charged."""
+    return await in_thread(inspect_request, request.auth, body)
+
+
+@router.get("/tts/activity")
+async def activity(request: Request, request_id: str) -> dict[str, Any]:
+    """Progress of the latest request that was sent with this `X-Qwen-Request-ID`."""
+    return await in_thread(_activity, request.auth, request_id)
+
+
+@router.get("/tts/voices", response=directory.SavedVoices)
+async def voices(request: Request) -> directory.SavedVoices:
+    return await in_thread(directory.get_saved_voices_catalog, request.auth, NoArguments())
+
+
+@router.get("/tts/languages", response=directory.Languages)
+async def languages(request: Request) -> directory.Languages:
+    names = await in_thread(directory.language_names)
+    return directory.Languages(count=len(names), languages=names)
+
+
+@router.get("/tts/formats")
+async def formats(request: Request) -> dict[str, Any]:
+    return {
+        "formats": [
+            {"id": f.name, "mime_type": f.mime_type, "sample_rate": f.sample_rate} for f in FORMATS.values()
+        ]
+    }
+
+
+@router.get("/system/health", response=Health)
+async def health(request: Request) -> Health:
+    return await in_thread(get_health, request.auth, NoArguments())
+
+
+@router.get("/system/mcp")
+async def mcp_status(request: Request) -> dict[str, Any]:
+    system = await in_thread(System.current)
+    return {
+        "enabled": system.mcp_enabled,
+        "advanced_enabled": system.mcp_advanced_enabled,
+        "compact_path": "/mcp/",
+        "advanced_path": "/mcp/advanced/",
+        "download_base_url": await in_thread(download_origin, request.auth.origin),
+        "url_reference_available": False,
+        "ttl_min": MIN_TTL_SECONDS,
+        "ttl_max": MAX_TTL_SECONDS,
+    }
+
+
+def describe_take(
+    response: HttpResponseBase, body: SpeechRequest, take: talk.Spoken | talk.Speaking, format: str
+) -> HttpResponseBase:
+    score, job = take.score, take.job
+    headers = {
+        "X-Request-Id": job.request_id,
+        "X-Voicebooth-Voice": quote(score.roles[0].voice_id, safe=":#()+"),
+        "X-Voicebooth-Engine": job.engines,
+        "X-Qwen-Seed": str(score.seed),
+        "X-Qwen-Sample-Rate": str(FORMATS[format].sample_rate),
+        "X-Qwen-Format": format,
+        "X-Qwen-Input-Type": body.input_type,
+        "X-Qwen-Committed-Profiles": "{}",
+    }
+    for name, value in headers.items():
+        response[name] = value
+    return response
+
+
+def _metrics(score: Score, job: Job, seconds: float) -> dict[str, Any]:
+    assert job.started_at and job.finished_at
+    generation_seconds = (job.finished_at - job.started_at).total_seconds()
+    return {
+        "duration_s": round(seconds, 3),
+        "queue_ms": round((job.started_at - job.created_at).total_seconds() * 1000, 1),
+        "generation_ms": round(generation_seconds * 1000, 1),
+        "total_ms": round((job.finished_at - job.created_at).total_seconds() * 1000, 1),
+        "speed": round(seconds / generation_seconds, 2),
+        "seed": score.seed,
+        "speech_units": job.sentences_total,
+        "voices": list(dict.fromkeys(role.voice_id for role in score.roles)),
+        "languages": list(dict.fromkeys(language_name(line.sentence.language) for line in score.lines)),
+    }
+
+
+async def _events(speaking: talk.Speaking) -> AsyncIterator[bytes]:
+    seconds = 0.0
+    try:
+        async for pcm in speaking.pcm:
+            wav = io.BytesIO()
+            seconds += await in_thread(write_file, [from_pcm(pcm)], "wav", wav) / SAMPLE_RATE
+            yield event(
+                {
+                    "type": "chunk",
+                    "audio_b64": base64.b64encode(wav.getvalue()).decode(),
+                    "sample_rate": SAMPLE_RATE,
+                }
+            )
+    except Refusal as error:
+        yield event({"type": "error", **error.as_json()})
+    else:
+        job = await in_thread(Job.objects.get, pk=speaking.job.id)
+        yield event({"type": "done", **_metrics(speaking.score, job, seconds)})
+
+
+@needs("speech:generate")
+def _activity(caller: Caller, label: str) -> dict[str, Any]:
+    labelled = Job.objects.filter(
+        user=caller.user, label=label, created_at__gt=timezone.now() - timedelta(hours=24)
+    )
+    job = (
+        labelled.order_by("-created_at").first()
+        if label.isascii() and label.isprintable() and label
+        else None
+    )
+    if job is None:
+        raise not_found("No request was sent with this X-Qwen-Request-ID in the last day.")
+    detail = job.error_message or job.activity or f"{job.sentences_done} of {job.sentences_total} sentences"
+    return {"phase": job.status, "title": job.get_status_display(), "detail": detail}

@@ -1,0 +1,80 @@
+import base64
+import io
+import json
+
+import av
+import openai
+import pytest
+
+from speech.audio.formats import FORMATS
+from tests.listener import heard_in_file
+from tests.live.test_native_api import seconds_of
+
+SPEECH = {
+    "model": "tts-1",
+    "voice": "alloy",
+    "input": "The door is open. Please come in.",
+    "extra_body": {"seed": 1},
+}
+
+
+@pytest.fixture
+def client(server, owner):
+    with openai.OpenAI(base_url=f"{server.url}/v1", api_key=owner.key) as client:
+        yield client
+
+
+def decoded_seconds(data, format):
+    if format == "pcm":
+        return len(data) / 48_000
+    with av.open(io.BytesIO(data)) as file:
+        return sum(frame.samples / frame.sample_rate for frame in file.decode(audio=0))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_comes_whole_and_streamed(client, format):
+    expected = seconds_of(client.audio.speech.create(**SPEECH, response_format="wav").content)
+    whole = client.audio.speech.create(**SPEECH, response_format=format)
+    with client.audio.speech.with_streaming_response.create(
+        **SPEECH, response_format=format, stream_format="audio"
+    ) as reply:
+        assert "content-length" not in reply.headers
+        streamed = b"".join(reply.iter_bytes())
+    assert whole.response.headers["Content-Type"] == FORMATS[format].mime_type
+    assert [decoded_seconds(data, format) for data in (whole.content, streamed)] == pytest.approx(
+        [expected] * 2, abs=0.12
+    )
+
+
+def test_sse_gives_deltas_of_one_stream_and_then_done(client):
+    reply = client.audio.speech.create(**SPEECH | {"model": "gpt-4o-mini-tts"}, stream_format="sse")
+    *deltas, done = [json.loads(line.removeprefix("data: ")) for line in reply.text.split("\n\n") if line]
+    assert {delta["type"] for delta in deltas} == {"speech.audio.delta"} and done[
+        "type"
+    ] == "speech.audio.done"
+    assert heard_in_file(b"".join(base64.b64decode(delta["audio"]) for delta in deltas))[:4] == [
+        "the",
+        "door",
+        "is",
+        "open",
+    ]
+
+
+def test_a_field_sent_by_habit_is_reported_and_not_refused(client):
+    reply = client.audio.speech.create(**SPEECH | {"extra_body": {"volume": 2}}, instructions="Cheerfully.")
+    assert reply.response.headers["X-Voicebooth-Ignored"] == "instructions, volume"
+
+
+def test_listed_models_and_voices_can_be_used(client, owner):
+    assert {"tts-1", "kokoro"} < {model.id for model in client.models.list()}
+    listed = owner.http.get("/v1/audio/voices").json()["data"]
+    assert all(voice["id"] and voice["name"] for voice in listed)
+    assert client.audio.speech.create(model="tts-1", voice={"id": listed[0]["id"]}, input="Hello.").content
+
+
+def test_errors_have_openais_shape(server, client):
+    with pytest.raises(openai.BadRequestError) as raised:
+        client.audio.speech.create(**SPEECH | {"voice": "nobody"})
+    assert raised.value.type == "invalid_request_error" and "nobody" in raised.value.body["message"]
+    with pytest.raises(openai.AuthenticationError):
+        client.with_options(api_key="wrong").models.list()
