@@ -11,7 +11,9 @@ from torch import Tensor
 
 from engines.kokoro import winograd
 
-_WINOGRAD_ROWS = 135
+_WINOGRAD_ROWS = 180  # in each matrix product; under 100, reading the weights starts to show
+_LIBRARY_TILE_ELEMENTS = {"cpu": 2**19, "cuda": 2**22}
+_LIBRARY_SHAPES = 8
 
 Activation = Callable[[Tensor, Tensor | None], Tensor]  # input, and where to write if anywhere
 
@@ -23,43 +25,49 @@ class Conv(ABC):
     weight: Tensor  # (taps or products, in, out)
     bias: Tensor | None
     taps: int
-    dilation: int
-    step: int  # tiles are a multiple of this long
-    tile: int
+    dilation: int = 1
+    # A tile's length is a multiple of this. MKL rounds ragged rows differently with each number of threads.
+    step: int = 4
+    tile: int = 1024
 
     def __call__(self, x: Tensor, before: Activation | None = None, plus: Tensor | None = None) -> Tensor:
-        """conv(before(x)) + plus"""
+        """conv(before(x)) + plus. It may overwrite `plus`."""
         if torch.is_grad_enabled():
             y = _Differentiable.apply(before(x, None) if before else x, self)
             return y if plus is None else y + plus
-        length, channels = x.shape
-        left, halo = self.taps // 2 * self.dilation, (self.taps - 1) * self.dilation
-        y = self.weight.new_empty(length + -length % self.step, self.weight.shape[2])
-        windows = self.weight.new_empty(min(self.tile, len(y)) + halo, channels)
-        for start in range(0, length, self.tile):
-            out = y[start : start + self.tile]
-            window = windows[: len(out) + halo]
-            first = max(left - start, 0)
-            source = x[start - left + first : start - left + len(window)]
-            last = first + len(source)
-            if first:
-                window[:first] = 0
-            if last < len(window):
-                window[last:] = 0
-            if before:
-                before(source, window[first:last])
-            else:
-                window[first:last] = source
+        padded = len(x) + -len(x) % self.step
+        tile, reach = min(self.tile, padded), (self.taps - 1) * self.dilation
+        windows = self.weight.new_empty(tile + reach, x.shape[1])
+        y = self.weight.new_empty(padded if plus is None else tile, self.weight.shape[2])
+        for start in range(0, len(x), tile):
+            out = y.narrow(0, start if plus is None else 0, min(tile, padded - start))
+            window = windows[: len(out) + reach]
+            _fill(window, x, start - self.taps // 2 * self.dilation, before)
             self.compute(window, out)
             if self.bias is not None:
                 out += self.bias
             if plus is not None:
-                out[: length - start] += plus[start : start + self.tile]
-        return y[:length]
+                plus[start : start + tile].add_(out[: len(x) - start])
+        return y[: len(x)] if plus is None else plus
 
     @abstractmethod
     def compute(self, window: Tensor, out: Tensor) -> None:
         """Fill `out` from `window`, which is longer by the kernel's reach."""
+
+
+def _fill(window: Tensor, x: Tensor, start: int, before: Activation | None) -> None:
+    """Copy before(x) from `start` on, with zeros for what lies beyond either end."""
+    first = max(-start, 0)
+    source = x[start + first : start + len(window)]
+    last = first + len(source)
+    if first:
+        window[:first].zero_()
+    if last < len(window):
+        window[last:].zero_()
+    if before:
+        before(source, window[first:last])
+    else:
+        window[first:last].copy_(source)
 
 
 class _Differentiable(torch.autograd.Function):
@@ -88,18 +96,16 @@ class WinogradConv(Conv):
 
     def compute(self, window: Tensor, out: Tensor) -> None:
         matrices = winograd.transforms(self.taps)
-        products, span = matrices.inputs.shape
-        blocks = len(out) // self.step
-        # With `dilation` steps of time side by side in a row, a dilated convolution is a plain one.
-        width = self.dilation * window.shape[1]
-        spans = window.as_strided((blocks, span, width), (self.step * window.shape[1], width, 1))
-        points = window.new_empty(products, blocks, width)
-        torch.bmm(matrices.inputs.expand(blocks, -1, -1), spans, out=points.transpose(0, 1))
-        mixed = torch.bmm(points.view(products, blocks * self.dilation, -1), self.weight)
+        points, blocks, channels = len(matrices.inputs), len(out) // self.step, window.shape[1]
+        # A dilated convolution is a plain one on each of `dilation` interleaved signals.
+        spans = window.as_strided(
+            (blocks, self.dilation, points, channels),
+            (self.step * channels, channels, self.dilation * channels, 1),
+        ).flatten(0, 1)
+        values = torch.bmm(matrices.inputs.expand(len(spans), -1, -1), spans).transpose(0, 1)
+        mixed = torch.bmm(values, self.weight).view(points, blocks, -1).transpose(0, 1)
         torch.bmm(
-            matrices.outputs.expand(blocks, -1, -1),
-            mixed.view(products, blocks, -1).transpose(0, 1),
-            out=out.view(blocks, len(matrices.outputs), -1),
+            matrices.outputs.expand(blocks, -1, -1), mixed, out=out.view(blocks, len(matrices.outputs), -1)
         )
 
 
@@ -123,18 +129,17 @@ class Hardware:
     def conv(
         self, weight: Tensor, bias: Tensor | None = None, *, dilation: int = 1, long: bool = False
     ) -> Conv:
-        """The quickest form here of a (out, in, taps) kernel. `long` inputs repay Winograd's larger weights."""
+        """The quickest form here of an (out, in, taps) kernel. `long` inputs repay Winograd's weights."""
         _, channels, taps = weight.shape
         bias = None if bias is None else self.put(bias)
         if self.device.type == "cuda" or self.dtype == torch.bfloat16:
             weight = self.put(weight.permute(0, 2, 1)).contiguous().permute(1, 2, 0)
-            step = (2**16 if self.device.type == "cpu" else 2**19) // max(channels, 128)
-            return LibraryConv(
-                weight, bias, taps, dilation, step, tile=step * (8 if self.device.type == "cpu" else 32)
-            )
+            tile = _LIBRARY_TILE_ELEMENTS[self.device.type] // max(channels, 128)
+            step = tile // _LIBRARY_SHAPES
+            return LibraryConv(weight, bias, taps, dilation, step, step * _LIBRARY_SHAPES)
         if long:
             matrices = winograd.transforms(taps)
             step = len(matrices.outputs) * dilation
             weight = torch.tensordot(matrices.taps, weight.permute(2, 1, 0), 1)
-            return WinogradConv(weight, bias, taps, dilation, step, tile=step * (_WINOGRAD_ROWS // dilation))
-        return MatmulConv(weight.permute(2, 1, 0).contiguous(), bias, taps, dilation, step=1, tile=1024)
+            return WinogradConv(weight, bias, taps, dilation, step, step * (_WINOGRAD_ROWS // dilation))
+        return MatmulConv(weight.permute(2, 1, 0).contiguous(), bias, taps, dilation)

@@ -50,7 +50,8 @@ class Decoder:
         x = frames[kept].flatten(0, 1)
         source = self.source(score.pitch.detach(), seed).view(-1, FRAME_SAMPLES)[kept].flatten()
         spectrum = torch.stft(source, _FFT, _HOP, window=self.window, return_complex=True).T
-        excitation = torch.cat([spectrum.abs(), spectrum.angle()], 1)
+        # In fp32 the angle's last bit would depend on the number of threads.
+        excitation = torch.cat([spectrum.abs(), spectrum.to(torch.complex128).angle().float()], 1)
         style = Style(timbre, torch.tensor([len(run) for run in runs], dtype=torch.float32, device=x.device))
         for stage in self.stages:
             x = stage(F.leaky_relu(x, 0.1), excitation, style, checkpoint)
@@ -64,7 +65,7 @@ class Decoder:
     def _frames(self, score: Score, timbre: Style) -> Tensor:
         features = self.hardware.put(score.features)
         curves = [
-            self.hardware.put(_strided(curve[:, None], *conv, stride=2))
+            self.hardware.put(_strided(curve[:, None], conv, stride=2))
             for curve, conv in zip((score.pitch, score.energy), self.curve_convs, strict=True)
         ]
         x = self.encode(torch.cat([features, *curves], 1), timbre)
@@ -74,7 +75,8 @@ class Decoder:
         return x
 
 
-def _strided(x: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
+def _strided(x: Tensor, conv: list[Tensor], stride: int) -> Tensor:
+    weight, bias = conv
     padded = F.pad(x, (0, 0, stride // 2, stride // 2))
     return F.linear(padded.unfold(0, weight.shape[2], stride).flatten(1), weight.flatten(1), bias)
 
@@ -126,7 +128,7 @@ class _Stage:
     ) -> Tensor:
         checkpoint()
         stride = len(excitation) // (len(x) * self.rate)
-        excited = self.excite(self.hardware.put(_strided(excitation, *self.listen, stride=stride)), timbre)
+        excited = self.excite(self.hardware.put(_strided(excitation, self.listen, stride)), timbre)
         x = self._add_raised(excited, x)
         total = self.blocks[0](x, timbre)
         for block in self.blocks[1:]:

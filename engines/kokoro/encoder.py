@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.convolution import Hardware
+from engines.kokoro.convolution import Hardware, MatmulConv
 from engines.kokoro.layers import EPSILON, LeakyBlock, Style
 from engines.kokoro.weights import Weights
 
@@ -50,7 +50,7 @@ class Encoder:
             for n in (0, 2, 4)
         ]
         self.duration_lstm = lstm("predictor/lstm")
-        self.duration = _Dense(weights, "/encoder/predictor/duration_proj/linear_layer", hardware)
+        self.duration = _dense(weights, "/encoder/predictor/duration_proj/linear_layer", hardware)
         self.curve_lstm = lstm("shared")
         self.curves = [
             (
@@ -102,12 +102,9 @@ def _layer_norm(x: Tensor, affine: list[Tensor], epsilon: float) -> Tensor:
     return F.layer_norm(x, x.shape[1:], affine[0], affine[1], epsilon)
 
 
-class _Dense:
-    def __init__(self, weights: Weights, path: str, hardware: Hardware) -> None:
-        self.weight, self.bias = map(hardware.put, weights.of(f"{path}/MatMul") + weights.of(f"{path}/Add"))
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return torch.addmm(self.bias, x, self.weight)
+def _dense(weights: Weights, path: str, hardware: Hardware) -> MatmulConv:
+    weight, bias = map(hardware.put, weights.of(f"{path}/MatMul") + weights.of(f"{path}/Add"))
+    return MatmulConv(weight[None], bias, taps=1)
 
 
 class _Lstm:
@@ -137,10 +134,10 @@ class _Albert:
         )
         self.positions = positions + kinds[0]
         self.embedding_norm = load("embeddings/LayerNorm/LayerNormalization")
-        self.widen = _Dense(weights, "/encoder/bert/encoder/embedding_hidden_mapping_in", hardware)
+        self.widen = _dense(weights, "/encoder/bert/encoder/embedding_hidden_mapping_in", hardware)
         layer = "encoder/albert_layer_groups.0/albert_layers.0"
         *self.projections, self.merge, self.expand, self.contract = (
-            _Dense(weights, f"/encoder/bert/{layer}/{name}", hardware)
+            _dense(weights, f"/encoder/bert/{layer}/{name}", hardware)
             for name in (
                 "attention/query",
                 "attention/key",
@@ -152,7 +149,7 @@ class _Albert:
         )
         self.attention_norm = load(f"{layer}/attention/LayerNorm/LayerNormalization")
         self.layer_norm = load(f"{layer}/full_layer_layer_norm/LayerNormalization")
-        self.narrow = _Dense(weights, "/encoder/bert_encoder", hardware)
+        self.narrow = _dense(weights, "/encoder/bert_encoder", hardware)
 
     def __call__(self, tokens: Tensor) -> Tensor:
         x = self.words[tokens] + self.positions[: len(tokens)]
@@ -163,6 +160,7 @@ class _Albert:
             )
             attended = F.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape_as(x)
             x = _layer_norm(x + self.merge(attended), self.attention_norm, _ALBERT_EPSILON)
-            fed = self.contract(F.gelu(self.expand(x), approximate="tanh"))
+            # In fp32 its last bit would depend on the number of threads.
+            fed = self.contract(F.gelu(self.expand(x).double(), approximate="tanh").float())
             x = _layer_norm(x + fed, self.layer_norm, _ALBERT_EPSILON)
         return self.narrow(x)

@@ -78,7 +78,7 @@ class LeakyBlock:
         )
 
     def __call__(self, x: Tensor, style: Style) -> Tensor:
-        shortcut = self.shortcut(x) if self.shortcut else x
+        shortcut = self.shortcut(x) if self.shortcut else x.clone()
         y = _leaky(*self.norms[0](x, style), x, None)
         if self.doubler:
             y, shortcut = self._doubled(y), shortcut.repeat_interleave(2, 0)
@@ -122,6 +122,7 @@ class SnakeBlock:
         self.bias = hardware.put(torch.stack([second.bias for _, second in self.pairs]).sum(0))
 
     def __call__(self, x: Tensor, style: Style) -> Tensor:
+        x = x.clone()
         for first, second in self.pairs:
             x = second(first(x, style), style, plus=x)
         return x.add_(self.bias)

@@ -11,10 +11,15 @@ from torch import Tensor
 
 from engines.base import Samples
 from engines.kokoro import files
+from engines.kokoro.allowance import Allowance
 from engines.kokoro.convolution import Hardware
 from engines.kokoro.decoder import FRAME_SAMPLES, Decoder
-from engines.kokoro.encoder import Encoder, Score
+from engines.kokoro.encoder import Encoder
 from engines.kokoro.weights import Weights
+
+# What sentences being decoded may hold between them: 32 seconds of speech in fp32.
+_BYTES_IN_FLIGHT = 420 * 2**20
+_VALUES_PER_FRAME = 85_000
 
 
 def best_hardware(allow_bf16: bool) -> Hardware:
@@ -36,6 +41,7 @@ class Take:
 class Network:
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         self.device = hardware.device
+        self._allowance = Allowance(_BYTES_IN_FLIGHT // (_VALUES_PER_FRAME * hardware.dtype.itemsize))
         self.vocabulary = files.read_vocabulary(folder / files.TOKENIZER)
         files.check_model(folder / files.MODEL)
         with (folder / files.MODEL).open("rb") as file:
@@ -45,9 +51,6 @@ class Network:
 
     def tokens(self, phonemes: str) -> Tensor:
         return torch.tensor([0, *(self.vocabulary[char] for char in phonemes), 0], device=self.device)
-
-    def score(self, phonemes: str, prosody: Tensor, speed: float) -> Score:
-        return self.encoder(self.tokens(phonemes), prosody, speed)
 
     @torch.inference_mode()
     def say(
@@ -60,8 +63,9 @@ class Network:
     ) -> Take:
         """`checkpoint` is called now and then, and may raise to stop the work."""
         timbre, prosody = torch.tensor(styles[len(phonemes) - 1], device=self.device).chunk(2)
-        score = self.score(phonemes, prosody, speed)
-        samples = self.decoder(score, timbre, seed, checkpoint).clamp(-1, 1).cpu().numpy()
+        score = self.encoder(self.tokens(phonemes), prosody, speed)
+        with self._allowance.taken(len(score.features)):
+            samples = self.decoder(score, timbre, seed, checkpoint).clamp(-1, 1).cpu().numpy()
         skipped = score.audible.start * FRAME_SAMPLES
         # Each phoneme is heard during the frames of the token before it.
         edges = np.append(0, score.durations[:-2].cumsum(0).cpu()) * FRAME_SAMPLES

@@ -15,10 +15,11 @@ from engines.kokoro.decoder import SAMPLE_RATE
 from engines.kokoro.network import Network, best_hardware
 from engines.resident import Resident
 
-_RESIDENT_BYTES = 700 * 2**20
+_RESIDENT_BYTES = 500 * 2**20
 # The model takes 510, but memory grows with the length: this is about 15 seconds.
 _PIECE_PHONEMES = 250
 _CLAUSE_PAUSE_SAMPLES = SAMPLE_RATE // 5
+_MOST_LANES = 6
 _MOST_THREADS = 16  # a tile has no work for more
 
 
@@ -86,11 +87,11 @@ class KokoroRuntime(Runtime):
 
 
 def _cpu_lanes(cores: int) -> int:
-    """A sentence for each core is quickest, but each takes memory and a share of the interpreter's lock."""
-    return min(cores, 4)
+    """Sentences side by side scale better than threads within one, but memory allows only about six."""
+    return max(range(1, _MOST_LANES + 1), key=lambda lanes: lanes * (cores // lanes) ** 0.8)
 
 
 def _use_threads(count: int) -> None:
-    # The count belongs to the calling thread. Setting it empties oneDNN's caches, so it is set only to change it.
+    # The count belongs to the calling thread. Setting it empties oneDNN's caches, even to the same value.
     if torch.get_num_threads() != count:
         torch.set_num_threads(count)

@@ -35,7 +35,7 @@ def transforms(taps: int) -> Transforms:
 
 
 def _evaluation(terms: int, points: int) -> NDArray[np.float64]:
-    """Evaluates a polynomial at the tangents of evenly spaced angles, which keeps the inverse well behaved."""
+    """Evaluates a polynomial at the tangents of evenly spaced angles, which keeps the inverse small."""
     angles = np.pi * np.arange(points)[:, None] / points
     powers = np.arange(terms)
     return np.sin(angles) ** powers * np.cos(angles) ** powers[::-1]
