@@ -73,6 +73,7 @@ class Reference:
     samples: Samples
     sample_rate: int
     transcript: str = ""  # empty: take the identity only
+    likeness: bytes = b""  # what Runtime.fit made of it, on an engine that cannot clone
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,20 @@ class Catalog(ABC):
         """Import and build the runtime. Models load on first use."""
 
 
+class Fitting(ABC):
+    """The slow work of imitating a speaker, in short steps so that speech can go in between."""
+
+    steps: int
+
+    @abstractmethod
+    def step(self, threads: int) -> None:
+        """Called `steps` times, one after another, from any lane."""
+
+    @abstractmethod
+    def likeness(self) -> bytes:
+        """The result, to store with the voice. Later versions must still read it."""
+
+
 class Runtime(ABC):
     # How many calls to `speak` are worth running side by side. An engine that batches merges them.
     lanes: int
@@ -166,3 +181,7 @@ class Runtime(ABC):
         `threads` is this call's share of the cores: all of them when it runs alone, else `cores // lanes`.
         The same utterance gives the same audio, whatever else is running.
         """
+
+    def fit(self, reference: Reference, language: str) -> Fitting | None:
+        """None from an engine that clones straight from the reference. It returns at once."""
+        return None
