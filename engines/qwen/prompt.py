@@ -29,7 +29,10 @@ class Prompt:
 
 def load_tokenizer(folder: Path) -> Tokenizer:
     """Qwen2's, without its special tokens: a script that spells one out cannot end its own turn."""
-    tokenizer = Tokenizer(models.BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt")))
+    try:
+        tokenizer = Tokenizer(models.BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt")))
+    except Exception as error:  # the library raises nothing narrower
+        raise ValueError("vocab.json or merges.txt cannot be read") from error
     tokenizer.normalizer = normalizers.NFC()
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [

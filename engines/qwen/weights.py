@@ -33,16 +33,18 @@ class Weights:
         return self.stored(name, *shape).to(self.device, self.dtype)
 
     def affine(self, name: str, outputs: int, inputs: int) -> Layer:
-        weight, bias = self.take(f"{name}.weight", outputs, inputs), self.take(f"{name}.bias", outputs)
-        return partial(F.linear, weight=weight, bias=bias)
+        return self._layer(self.stored(f"{name}.weight", outputs, inputs), self.take(f"{name}.bias", outputs))
 
     def linear(self, inputs: int, outputs: Mapping[str, int]) -> Layer:
         """One multiplication by the named matrices, whose results come side by side."""
-        weight = torch.cat([self.stored(f"{name}.weight", size, inputs) for name, size in outputs.items()])
+        matrices = [self.stored(f"{name}.weight", size, inputs) for name, size in outputs.items()]
+        return self._layer(torch.cat(matrices), None)
+
+    def _layer(self, weight: Tensor, bias: Tensor | None) -> Layer:
         can_pack = (self.device, self.dtype) == ("cpu", torch.float32) and weight.dtype == torch.bfloat16
         if can_pack and torch.backends.quantized.engine in ("x86", "fbgemm"):
-            return partial(_packed_linear, torch.ops.quantized.linear_prepack_fp16(weight.float(), None))
-        return partial(F.linear, weight=weight.to(self.device, self.dtype))
+            return partial(_packed_linear, torch.ops.quantized.linear_prepack_fp16(weight.float(), bias))
+        return partial(F.linear, weight=weight.to(self.device, self.dtype), bias=bias)
 
     def fill(self, module: nn.Module, name_in_file: Callable[[str], str]) -> Any:
         """Load one of transformers' modules. They run once per voice, so they stay in float32."""

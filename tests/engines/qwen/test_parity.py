@@ -51,6 +51,7 @@ SAMPLED = {
     "unsteered sampling": utterance(
         TEXT, controls={"temperature": 0.5, "top_k": 20, "repetition_penalty": 1.3, "max_new_tokens": 24}
     ),
+    "unsteered, ending at once": utterance(TEXT, model="1.7B-CustomVoice"),
 }
 BATCH = [
     utterance("Hi.", model="1.7B-CustomVoice"),
@@ -87,6 +88,11 @@ def unsteered(tmp_path_factory):
         head[END_CODE] = 0
 
     edit_weights(folder / "qwen/0.6B-CustomVoice", favour_a_few_codes)
+    write_checkpoint(folder / "qwen/1.7B-CustomVoice", "1.7B-CustomVoice")
+    edit_weights(
+        folder / "qwen/1.7B-CustomVoice",
+        lambda tensors: tensors["talker.codec_head.weight"][END_CODE, :25].fill_(50),
+    )
     return folder
 
 
@@ -189,3 +195,9 @@ def test_repeated_and_control_codes_get_the_same_logits(theirs, new_runtime, uns
     first_codes = [frame[0] for frame in theirs[name]["codes"][0]]
     assert len(set(first_codes)) < len(first_codes)
     assert_same_scores(scores, theirs[name]["scores"])
+
+
+def test_a_take_cannot_end_before_its_third_frame(theirs, new_runtime, unsteered):
+    name = "unsteered, ending at once"
+    assert len(theirs[name]["codes"][0]) == 2
+    assert_same_sound(say(new_runtime(unsteered), SAMPLED[name]), theirs[name]["sounds"][0])
