@@ -1,0 +1,76 @@
+"""Which hosts and addresses a reference URL may lead to."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+import httpx2
+
+from system.errors import invalid
+
+
+class Reach(Enum):
+    PUBLIC = auto()
+    LAN = auto()
+    LOOPBACK = auto()
+    NEVER = auto()
+
+
+# The first match decides. Python's own flags miss some of these, and differ between its releases.
+_RANGES = [
+    (ip_network(network), reach)
+    for reach, networks in (
+        (Reach.NEVER, "100.100.100.200 168.63.129.16 fd00:ec2::/32 fd20:ce::254"),  # cloud metadata
+        (Reach.LOOPBACK, "127.0.0.0/8 ::1"),
+        (Reach.LAN, "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 fc00::/7"),
+        (Reach.NEVER, "0.0.0.0/8 169.254.0.0/16 224.0.0.0/3"),  # unspecified, link-local, multicast and up
+        (Reach.NEVER, "192.0.0.0/24 198.18.0.0/15"),  # protocol assignments, benchmarking
+        (Reach.NEVER, "192.0.2.0/24 198.51.100.0/24 203.0.113.0/24 2001:db8::/32 3fff::/20"),  # examples
+        (Reach.NEVER, "192.88.99.0/24 2002::/16 2001::/23"),  # 6to4 and Teredo tunnel to any IPv4 address
+        (Reach.PUBLIC, "0.0.0.0/0 2000::/3"),
+    )
+    for network in networks.split()
+]
+_NAT64 = ip_network("64:ff9b::/96")
+
+
+def reach_of(address: IPv4Address | IPv6Address) -> Reach:
+    if isinstance(address, IPv6Address):
+        if address.ipv4_mapped:
+            return reach_of(address.ipv4_mapped)
+        if address in _NAT64:  # how an IPv6-only server sees the public IPv4 internet
+            is_public = reach_of(IPv4Address(address.packed[-4:])) is Reach.PUBLIC
+            return Reach.PUBLIC if is_public else Reach.NEVER
+    return next((reach for network, reach in _RANGES if address in network), Reach.NEVER)
+
+
+def permitted_reach(url: httpx2.URL, allowed_hosts: Sequence[str], lan: bool) -> set[Reach]:
+    """Refuses a host that is not listed. Only an entry without `*` vouches for a private address."""
+    host, port = _canonical(url), url.port or (443 if url.scheme == "https" else 80)
+    patterns = [name for name, only_port in map(_entry, allowed_hosts) if only_port in (None, port)]
+    if host in patterns and "*" not in host:
+        return {Reach.PUBLIC, Reach.LAN, Reach.LOOPBACK}
+    if any(name == "*" or (name.startswith("*.") and host.endswith(name[1:])) for name in patterns):
+        return {Reach.PUBLIC, Reach.LAN} if lan else {Reach.PUBLIC}
+    raise invalid(f"{url.netloc.decode()} is not among this server's allowed hosts. Upload the file instead.")
+
+
+def _entry(entry: str) -> tuple[str, int | None]:
+    """An allow-list entry's host pattern and port. One that cannot be read matches nothing."""
+    entry = entry.strip()
+    if entry.count(":") > 1 and "[" not in entry:
+        entry = f"[{entry}]"
+    wildcard = "*." if entry.startswith("*.") else ""
+    try:
+        url = httpx2.URL("//" + entry.removeprefix(wildcard))
+    except httpx2.InvalidURL:
+        return "", None
+    return wildcard + _canonical(url), url.port
+
+
+def _canonical(url: httpx2.URL) -> str:
+    host = url.raw_host.decode().lower().removesuffix(".")
+    try:
+        return str(ip_address(host))
+    except ValueError:
+        return host
