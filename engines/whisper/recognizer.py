@@ -1,0 +1,181 @@
+"""Hears speech with Whisper: what was said, and when."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
+
+from engines.base import Samples, Unavailable, Unsupported, WordTime
+from engines.devices import best_device
+from engines.resident import Resident
+from engines.whisper import alignment, decoding, levels, sound
+from engines.whisper.files import WEIGHTS, WhisperFiles
+from engines.whisper.network import WINDOW_FRAMES, Context, Network
+from engines.whisper.vocabulary import Vocabulary, word_spans
+
+MOST_SECONDS = 600
+
+_RESIDENT_BYTES = 400 * 2**20
+_MARGIN_FRAMES = 25  # of silence after the audio, encoded along with it
+_MOST_FRAMES = 1250
+_MOST_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Transcription:
+    text: str
+    language: str  # empty if it was to be detected, and nobody spoke
+
+
+@dataclass(frozen=True)
+class Hearing:
+    text: str
+    words: tuple[WordTime, ...]
+
+
+@dataclass(frozen=True)
+class _Window:
+    first_frame: int
+    samples: Samples
+    levels: NDArray[np.float32]
+
+
+class Recognizer:
+    """Safe to call from several threads at once. `threads` is the call's share of the cores."""
+
+    def __init__(self, files: WhisperFiles, resident: Resident) -> None:
+        self._files = files
+        self._resident = resident
+
+    def transcribe(
+        self,
+        samples: Samples,
+        sample_rate: int,
+        *,
+        language: str = "",
+        threads: int,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> Transcription:
+        windows = _windows(samples, sample_rate)
+        text = ""
+        with self._model(threads) as model:
+            if language and language not in model.vocabulary.languages:
+                raise Unsupported(f"Whisper cannot transcribe the language {language[:40]!r}.")
+            for window in windows:
+                context = model.listen(window)
+                likely = language or decoding.detect_language(model.network, model.vocabulary, context)
+                if said := model.decode(context, likely, "", cancelled):
+                    text, language = text + said, likely
+        return Transcription(text.strip(), language)
+
+    def hear(
+        self, samples: Samples, sample_rate: int, expected: str, language: str, *, threads: int
+    ) -> Hearing:
+        """What was said, spelled like `expected` wherever the audio allows. Quickest when they agree."""
+        text = ""
+        words: list[WordTime] = []
+        with self._model(threads) as model:
+            for window in _windows(samples, sample_rate):
+                context = model.listen(window)
+                rest = expected[_reach(text, expected) :].strip()
+                said = model.decode(context, language, rest).strip()
+                text += " " * bool(text and said)
+                words += model.times(context, window, said, language, len(text))
+                text += said
+        return Hearing(text, tuple(words))
+
+    def align(
+        self, samples: Samples, sample_rate: int, text: str, language: str, *, threads: int
+    ) -> tuple[WordTime, ...]:
+        """A time for each word between spaces, and for each Chinese or Japanese character.
+
+        Empty if Whisper does not know the language, or nobody speaks.
+        """
+        windows = _windows(samples, sample_rate)
+        words: list[WordTime] = []
+        start = 0
+        with self._model(threads) as model:
+            if language not in model.vocabulary.languages:
+                return ()
+            for window in windows:
+                context, part = model.listen(window), text[start:].strip()
+                start = text.index(part, start)
+                if window is not windows[-1]:
+                    part = part[: _reach(model.decode(context, language, part).strip(), part)]
+                words += model.times(context, window, part, language, start)
+                start += len(part)
+        return tuple(words)
+
+    @contextmanager
+    def _model(self, threads: int) -> Iterator["_Model"]:
+        if not self._files.is_ready():
+            raise Unavailable(
+                "Whisper's files are missing. Run `fetch_models`, or `import_model whisper FOLDER`."
+            )
+        # The count belongs to the calling thread. Setting it empties oneDNN's caches, even to the same value.
+        if torch.get_num_threads() != (count := min(threads, _MOST_THREADS)):
+            torch.set_num_threads(count)
+        with (
+            torch.inference_mode(),
+            self._resident.use(self._files.name, _RESIDENT_BYTES, lambda: _Model(self._files)) as model,
+        ):
+            yield model
+
+
+class _Model:
+    def __init__(self, files: WhisperFiles) -> None:
+        self.vocabulary = Vocabulary(files.folder.path)
+        self.network = Network(files.folder.path / WEIGHTS, self.vocabulary.alignment_heads, best_device())
+
+    def listen(self, window: _Window) -> Context:
+        frames = min(len(window.levels) + _MARGIN_FRAMES, WINDOW_FRAMES)
+        return self.network.listen(sound.spectrogram(window.samples, frames))
+
+    def decode(
+        self, context: Context, language: str, expected: str, cancelled: Callable[[], bool] = lambda: False
+    ) -> str:
+        draft = self.vocabulary.encode(expected)[0] if expected else []
+        decoded = decoding.decode(self.network, self.vocabulary, context, language, draft, cancelled)
+        invented = decoded.no_speech > 0.6 and decoded.confidence < -1
+        return "" if invented else self.vocabulary.decode(decoded.tokens)
+
+    def times(
+        self, context: Context, window: _Window, text: str, language: str, offset: int
+    ) -> list[WordTime]:
+        sounding = levels.sounding(window.levels)
+        frames = alignment.word_frames(self.network, self.vocabulary, context, text, language, sounding)
+        return [
+            WordTime(
+                offset + start,
+                offset + end,
+                *((window.first_frame + at) * levels.FRAME_SECONDS for at in span),
+            )
+            for (start, end), span in zip(word_spans(text), frames, strict=True)
+        ]
+
+
+def _windows(samples: Samples, sample_rate: int) -> list[_Window]:
+    """The parts of the audio that may hold speech, each short enough for Whisper."""
+    if len(samples) > MOST_SECONDS * sample_rate:
+        raise Unsupported(f"The audio is over {MOST_SECONDS // 60} minutes long. Send it in shorter parts.")
+    samples = sound.resampled(samples, sample_rate)
+    decibels = levels.decibels(samples, sound.SAMPLE_RATE)
+    return [
+        _Window(
+            part.start,
+            samples[part.start * sound.FRAME_SAMPLES : part.stop * sound.FRAME_SAMPLES],
+            its_levels,
+        )
+        for part in levels.windows(decibels, _MOST_FRAMES)
+        if levels.could_be_speech(its_levels := decibels[part.start : part.stop])
+    ]
+
+
+def _reach(heard: str, text: str) -> int:
+    """How far into the text the speaker has come: the end of the word up to which it is most like `heard`."""
+    ends = [0, *(end for _, end in word_spans(text[: 2 * len(heard) + 100]))]
+    return min(ends, key=lambda end: Levenshtein.distance(heard, text[:end]))
