@@ -132,9 +132,12 @@ def test_a_reference_is_encoded_once_and_at_the_models_rate(new_runtime, rows, m
 
 def test_decoder_context_changes_only_how_a_clone_begins(runtime):
     said = utterance(model="0.6B-Base", reference=reference(3, "Hello."))
-    short, ample = (say(runtime, replace(said, controls={"decoder_context_frames": n})) for n in (1, 200))
+    short, enough, ample = (
+        say(runtime, replace(said, controls={"decoder_context_frames": n})) for n in (1, 10, 200)
+    )
     assert np.abs(short - ample)[:1920].max() > 1e-3
     np.testing.assert_allclose(short[10 * 1920 :], ample[10 * 1920 :], atol=1e-4)
+    np.testing.assert_allclose(enough, ample, atol=1e-4)
 
 
 def test_a_runaway_is_stopped_by_its_texts_length_and_never_heard(altered, batch_sizes):
