@@ -1,0 +1,67 @@
+import queue
+import threading
+
+from engines.base import Runtime
+from speech.worker.scheduler import Scheduler, Step, Turns
+
+
+class Lanes(Runtime):
+    def __init__(self, lanes):
+        self.lanes = lanes
+
+    def speak(self, utterance, *, threads, cancelled):
+        raise NotImplementedError
+
+
+class Rota:
+    """Steps that report their start, and end only when told to."""
+
+    def __init__(self, lanes, cores):
+        self.runtime, self.scheduler, self.started = Lanes(lanes), Scheduler(cores), queue.Queue()
+
+    def add(self, name, user_id, sizes, urgent=False, **options):
+        def run(threads):
+            finish = threading.Event()
+            self.started.put((name, threads, finish))
+            finish.wait(10)
+
+        steps = [Step(self.runtime, run, size, urgent and not n) for n, size in enumerate(sizes)]
+        job = Turns(user_id, steps, in_order=urgent, on_done=lambda: None, **options)
+        self.scheduler.add(job)
+        return job
+
+    def run(self, count):
+        seen = []
+        for _ in range(count):
+            name, threads, finish = self.started.get(timeout=10)
+            seen.append((name, threads))
+            finish.set()
+        return seen
+
+
+def test_users_take_turns_however_many_jobs_each_has():
+    rota = Rota(lanes=1, cores=1)
+    for name in "abc":
+        rota.add(name, 1, [1, 1])
+    rota.add("Z", 2, [1, 1, 1])
+    assert "".join(name for name, _ in rota.run(9)) == "aZbZcZabc"
+
+
+def test_a_first_streamed_unit_gets_every_core_and_the_rest_share():
+    rota = Rota(lanes=2, cores=4)
+    rota.add("stream", 1, [1, 1, 1], urgent=True)
+    assert [threads for _, threads in rota.run(3)] == [4, 2, 2]
+
+
+def test_a_lone_sentence_gets_every_core_but_equal_ones_go_side_by_side():
+    lone, pair = Rota(lanes=2, cores=2), Rota(lanes=2, cores=2)
+    lone.add("lone", 1, [1])
+    pair.add("pair", 1, [1, 1])
+    assert lone.run(1) + pair.run(2) == [("lone", 2), ("pair", 1), ("pair", 1)]
+
+
+def test_a_dropped_job_starts_no_more_steps():
+    rota = Rota(lanes=1, cores=1)
+    rota.scheduler.drop(rota.add("dropped", 1, [1, 1, 1]))
+    rota.add("next", 2, [1, 1])
+    assert [name for name, _ in rota.run(3)] == ["dropped", "next", "next"]
