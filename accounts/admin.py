@@ -3,15 +3,20 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import Group
+from django.db.models import QuerySet
 from django.http import HttpRequest
+from oauth2_provider.models import AccessToken, Grant, IDToken, RefreshToken
 
 from accounts import ledger
-from accounts.models import ApiKey, Entry, User
+from accounts.models import ApiKey, Client, Connection, Entry, User
 from accounts.money import MAX_USD, to_micros, usd
+from accounts.oauth.connections import disconnect_all
 from system.admin import ReadOnlyAdmin
 
 # There are operators and users, and no roles between them.
 admin.site.unregister(Group)
+# The toolkit's own pages could make tokens, and apps that skip consent.
+admin.site.unregister([Client, AccessToken, Grant, IDToken, RefreshToken])
 
 
 class GrantForm(forms.ModelForm):
@@ -67,3 +72,23 @@ class ApiKeyAdmin(ReadOnlyAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
+
+
+@admin.register(Connection)
+class ConnectionAdmin(ReadOnlyAdmin):
+    list_display = ["client", "user", "destination", "scopes", "monthly_cap", "spent", "created_at"]
+    fields = ["client", "user", "destination", "scopes", "monthly_cap", "spent", "created_at"]
+    search_fields = ["user__username", "client__name", "=client__client_id"]
+    actions = ["disconnect"]
+
+    @admin.display(description="monthly cap (USD)")
+    def monthly_cap(self, connection: Connection) -> str | None:
+        return None if connection.monthly_cap_micros is None else usd(connection.monthly_cap_micros)
+
+    @admin.display(description="spent this month (USD)")
+    def spent(self, connection: Connection) -> str:
+        return usd(ledger.spent_this_month_micros(connection.user, connection.client.client_id))
+
+    @admin.action(description="Disconnect the selected apps")
+    def disconnect(self, request: HttpRequest, connections: QuerySet[Connection]) -> None:
+        self.message_user(request, f"Disconnected: {disconnect_all(connections)}.")

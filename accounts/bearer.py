@@ -2,6 +2,7 @@
 
 from accounts.callers import Caller
 from accounts.keys import caller_for_key
+from accounts.oauth.tokens import caller_for_token
 
 NOT_SIGNED_IN = "Send a valid API key or OAuth token in the header `Authorization: Bearer ...`."
 
@@ -11,11 +12,17 @@ def authenticate(authorization: str, *, origin: str, resource_path: str) -> Call
     scheme, _, token = authorization.strip().partition(" ")
     if scheme.lower() != "bearer":
         return None
-    return caller_for_key(token.strip(), origin)
+    token = token.strip()
+    return caller_for_key(token, origin) or caller_for_token(token, origin, resource_path)
 
 
 def challenge(
     *, origin: str, resource_path: str, token_sent: bool = False, scopes: tuple[str, ...] = ()
 ) -> str:
     """The WWW-Authenticate header of a 401 or, given the `scopes` to ask for, of a 403."""
-    return "Bearer"
+    fields = {
+        "error": "insufficient_scope" if scopes else "invalid_token" if token_sent else "",
+        "scope": " ".join(scopes),
+        "resource_metadata": f"{origin}/.well-known/oauth-protected-resource{resource_path}",
+    }
+    return "Bearer " + ", ".join(f'{name}="{value}"' for name, value in fields.items() if value)

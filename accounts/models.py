@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from oauth2_provider.models import AbstractApplication
 
 
 class User(AbstractUser):
@@ -70,3 +71,39 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"Sign-in link {self.pk}"
+
+
+class Client(AbstractApplication):
+    """An OAuth app. Anyone can make one, and it can do nothing until a user connects it."""
+
+    renews = models.BooleanField(default=False, help_text="Whether it registered for the refresh grant.")
+    used_at = models.DateTimeField(null=True, help_text="Its latest approval or token.")
+
+
+class Connection(models.Model):
+    """A user's consent to an app. No token works without it, or beyond its scopes."""
+
+    user = models.ForeignKey(User, models.CASCADE)
+    client = models.ForeignKey(Client, models.CASCADE, verbose_name="app")
+    scopes = models.JSONField(default=list)
+    monthly_cap_micros = models.BigIntegerField(null=True)
+    destination = models.TextField(help_text="Where the latest approval went.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "connected app"
+        constraints = [models.UniqueConstraint(fields=["user", "client"], name="one_connection_per_app")]
+
+    def __str__(self) -> str:
+        return f"Connection {self.pk}"
+
+
+class Tally(models.Model):
+    """Somebody's attempts in the current window of one rate limit."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    attempts = models.PositiveIntegerField(default=0)
+    ends_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,10 +1,20 @@
-from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.contrib.auth.views import LogoutView
+from django.urls import path, re_path
 
 from accounts import views
+from accounts.oauth import consent, endpoints, pages
 
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-in/", views.keeps_its_opener(views.SignIn.as_view()), name="sign_in"),
     path("sign-in/<str:token>", views.sign_in_with_link, name="sign_in_link"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    re_path(r"^\.well-known/oauth-protected-resource(?P<suffix>.*)$", endpoints.resource_metadata),
+    re_path(r"^\.well-known/oauth-authorization-server(?P<suffix>.*)$", endpoints.server_metadata),
+    path("oauth/authorize", consent.authorize, name="oauth_authorize"),
+    path("oauth/register", endpoints.register, name="oauth_register"),
+    path("oauth/token", endpoints.token, name="oauth_token"),
+    path("oauth/revoke", endpoints.revoke, name="oauth_revoke"),
+    path("dashboard/account/apps/", pages.connected_apps, name="connected_apps"),
+    path("dashboard/account/apps/<int:app_id>/cap", pages.change_cap, name="connected_app_cap"),
+    path("dashboard/account/apps/<int:app_id>/disconnect", pages.disconnect, name="connected_app_disconnect"),
 ]

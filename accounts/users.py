@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts import ledger
-from accounts.models import ApiKey, SignInLink, User
+from accounts.models import ApiKey, Connection, SignInLink, User
+from accounts.oauth.connections import disconnect_all
 from system.errors import Code, Refusal, invalid, not_found
 from system.tokens import digest, new_id, new_token
 
@@ -59,6 +60,7 @@ def close_account(user: User) -> None:
     nameless.save()
     ApiKey.objects.filter(user=user).delete()
     SignInLink.objects.filter(user=user).delete()
+    disconnect_all(Connection.objects.filter(user=user))
 
 
 def sign_in_url(user: User, origin: str) -> str:
