@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from engines.kokoro import winograd
+from engines.kokoro.memory import blank
 
 _WINOGRAD_ROWS = 180  # in each matrix product; under 100, reading the weights starts to show
 _LIBRARY_TILE_ELEMENTS = {"cpu": 2**19, "cuda": 2**22}
@@ -38,7 +39,7 @@ class Conv(ABC):
         padded = len(x) + -len(x) % self.step
         tile, reach = min(self.tile, padded), (self.taps - 1) * self.dilation
         windows = self.weight.new_empty(tile + reach, x.shape[1])
-        y = self.weight.new_empty(padded if plus is None else tile, self.weight.shape[2])
+        y = blank(self.weight, padded if plus is None else tile, self.weight.shape[2])
         for start in range(0, len(x), tile):
             out = y.narrow(0, start if plus is None else 0, min(tile, padded - start))
             window = windows[: len(out) + reach]

@@ -108,18 +108,28 @@ def _dense(weights: Weights, path: str, hardware: Hardware) -> MatmulConv:
 
 
 class _Lstm:
+    """Reads in both directions."""
+
     def __init__(self, inputs: Tensor, states: Tensor, biases: Tensor) -> None:
         hidden = states.shape[2]
-        self.lstm = torch.nn.LSTM(inputs.shape[2], hidden, bidirectional=True, device="meta")
-        self.lstm.to_empty(device=inputs.device).requires_grad_(False)
-        for direction, parameters in enumerate(self.lstm.all_weights):
-            stored = (inputs[direction], states[direction], *biases[direction].chunk(2))
-            for parameter, tensor in zip(parameters, stored, strict=True):
+        self.directions = []
+        for input_weight, state_weight, bias in zip(inputs, states, biases, strict=True):
+            lstm = torch.nn.LSTM(inputs.shape[2], hidden, device="meta")
+            lstm.to_empty(device=inputs.device).requires_grad_(False)
+            stored = (input_weight, state_weight, *bias.chunk(2))
+            for parameter, tensor in zip(lstm.parameters(), stored, strict=True):
                 # ONNX orders the gates input, output, forget, cell; torch puts output last.
                 parameter.copy_(tensor.unflatten(0, (4, hidden))[[0, 2, 3, 1]].flatten(0, 1))
+            self.directions.append(lstm)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return self.lstm(x)[0]
+        # oneDNN keeps a kernel for every length that it meets, so there are only eight to an octave.
+        padding = (0, 0, 0, -len(x) % 2 ** max(len(x).bit_length() - 4, 3))
+        forwards, backwards = (
+            lstm(F.pad(signal, padding))[0][: len(x)]
+            for lstm, signal in zip(self.directions, (x, x.flip(0)), strict=True)
+        )
+        return torch.cat([forwards, backwards.flip(0)], 1)
 
 
 class _Albert:

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from engines.kokoro.convolution import Hardware
+from engines.kokoro.memory import blank
 from engines.kokoro.weights import Weights
 
 EPSILON = 1e-5
@@ -122,7 +123,7 @@ class SnakeBlock:
         self.bias = hardware.put(torch.stack([second.bias for _, second in self.pairs]).sum(0))
 
     def __call__(self, x: Tensor, style: Style) -> Tensor:
-        x = x.clone()
+        x = blank(x, *x.shape).copy_(x)
         for first, second in self.pairs:
             x = second(first(x, style), style, plus=x)
         return x.add_(self.bias)

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from engines.base import Samples
 from engines.kokoro import files
-from engines.kokoro.allowance import Allowance
 from engines.kokoro.convolution import Hardware
 from engines.kokoro.decoder import FRAME_SAMPLES, Decoder
 from engines.kokoro.encoder import Encoder
+from engines.kokoro.memory import Allowance
 from engines.kokoro.weights import Weights
 
 # What sentences being decoded may hold between them: 32 seconds of speech in fp32.

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engines.kokoro import phonemes, silence
-from engines.kokoro.allowance import Allowance
 from engines.kokoro.convolution import Hardware
+from engines.kokoro.memory import Allowance
 from engines.kokoro.network import best_hardware
 
 FORMS = {"matmul": (torch.float32, False, 1e-5), "winograd": (torch.float32, True, 1e-3)}
