@@ -46,8 +46,9 @@ class KokoroCatalog(Catalog):
         return [KOKORO]
 
     def select(self, *, mode: Mode, voice: str = "", model: str = "auto", directed: bool = False) -> Model:
-        if mode != "custom":
-            raise Unsupported(f"Kokoro cannot {mode} voices. Choose another engine, or a built-in voice.")
+        """A clone is a fitted likeness. A design is a blend, which `design` makes and "custom" speaks."""
+        if mode == "design":
+            raise Unsupported("Kokoro cannot speak straight from a description. Design the voice first.")
         if directed:
             raise Unsupported("Kokoro voices cannot follow a direction. Remove it, or choose another voice.")
         if model.casefold() not in ("auto", KOKORO.id):

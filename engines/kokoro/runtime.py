@@ -1,17 +1,21 @@
 """Speaks with Kokoro."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from engines import espeak
-from engines.base import Cancelled, Chunk, Runtime, Unavailable, Unsupported, Utterance
+from engines.base import Cancelled, Chunk, Fitting, Reference, Runtime, Unavailable, Unsupported, Utterance
 from engines.kokoro import files, phonemes, voices
 from engines.kokoro.catalog import KOKORO, KokoroCatalog
 from engines.kokoro.decoder import SAMPLE_RATE
+from engines.kokoro.likeness import spectra
+from engines.kokoro.likeness.fitting import LikenessFitting
+from engines.kokoro.likeness.stored import Likeness
 from engines.kokoro.network import Network, best_hardware
 from engines.resident import Resident
 
@@ -36,10 +40,11 @@ class KokoroRuntime(Runtime):
             if cancelled():
                 raise Cancelled
 
-        voice = self._voice(utterance)
-        with self._network() as network:
+        likeness = _likeness(utterance)
+        voice = likeness.voice if likeness else self._voice(utterance)
+        accent = _accent(voice, utterance.language)
+        with self._network(threads) as network:
             styles = self._styles(voice)
-            accent = voices.espeak_voice(voice)
             words = phonemes.read(utterance.text, accent, utterance.phonemes, network.vocabulary)
             said = espeak.joined(words)
             if not said.strip(espeak.PUNCTUATION + " "):
@@ -54,6 +59,10 @@ class KokoroRuntime(Runtime):
                 take = network.say(
                     piece.rstrip() or piece, styles, utterance.speed, utterance.seed, checkpoint
                 )
+                if likeness:
+                    take = replace(
+                        take, samples=spectra.equalised(take.samples, likeness.equaliser).clip(-1, 1)
+                    )
                 edges += list(np.pad(take.edges, (0, len(piece)), "edge")[: len(piece)] + position)
                 if len(edges) == len(said):
                     seconds = np.diff([*edges, take.edges[-1] + position]) / SAMPLE_RATE
@@ -64,6 +73,9 @@ class KokoroRuntime(Runtime):
                     position += len(take.samples) + pause
                     yield Chunk(np.pad(take.samples, (0, pause)), SAMPLE_RATE)
 
+    def fit(self, reference: Reference, language: str) -> Fitting:
+        return LikenessFitting(reference, self._network, self._styles)
+
     def _voice(self, utterance: Utterance) -> str:
         voice = voices.find(utterance.voice)
         if voice is None:
@@ -72,18 +84,40 @@ class KokoroRuntime(Runtime):
             raise Unsupported(f"The voice {voice.id} speaks {voice.language}, not {utterance.language}.")
         return voice.id
 
-    def _network(self) -> AbstractContextManager[Network]:
+    @contextmanager
+    def _network(self, threads: int) -> Iterator[Network]:
         if not self._catalog.is_ready(KOKORO.id):
             raise Unavailable(
                 "Kokoro's files are missing. Run `fetch_models`, or `import_model kokoro FOLDER`."
             )
         folder = self._catalog.folder.path
-        return self._resident.use(KOKORO.id, _RESIDENT_BYTES, lambda: Network(folder, self._hardware))
+        _use_threads(min(threads, _MOST_THREADS))
+        with self._resident.use(
+            KOKORO.id, _RESIDENT_BYTES, lambda: Network(folder, self._hardware)
+        ) as network:
+            yield network
 
     def _styles(self, voice: str) -> NDArray[np.float32]:
         weights = voices.blend(voice)
         parts = [files.read_styles(self._catalog.folder.path / files.voice_file(each)) for each in weights]
         return np.average(parts, axis=0, weights=list(weights.values())).astype(np.float32)
+
+
+def _likeness(utterance: Utterance) -> Likeness | None:
+    if utterance.reference is None:
+        return None
+    if not utterance.reference.likeness:
+        raise Unsupported("Kokoro cannot speak straight from a recording. Clone the voice first.")
+    return Likeness.from_bytes(utterance.reference.likeness)
+
+
+def _accent(voice: str, language: str) -> str:
+    """espeak-ng's voice: this voice's own if it speaks the language, else that of one which does."""
+    for each in (voices.find(voice), *voices.VOICES.values()):
+        if each and each.language == language:
+            return voices.espeak_voice(each.id)
+    spoken = ", ".join(sorted({each.language for each in voices.VOICES.values()}))
+    raise Unsupported(f"A likeness cannot speak {language!r}. Kokoro speaks {spoken}.")
 
 
 def _cpu_lanes(cores: int) -> int:
