@@ -7,13 +7,17 @@ def table(entries: str) -> dict[str, str]:
     return {written: spoken for written, _, spoken in pairs}
 
 
+def listed(words: str) -> tuple[str, ...]:
+    return tuple(words.split())
+
+
 # Said before a name, with or without the dot.
 TITLES = table(
     "Mr=Mister; Mrs=Missus; Ms=Miz; Mx=Mix; Messrs=Messers; Dr=Doctor; Drs=Doctors; Prof=Professor; "
     "Rev=Reverend; Fr=Father; Hon=Honorable; Pres=President; Gov=Governor; Sen=Senator; Rep=Representative; "
     "Gen=General; Col=Colonel; Maj=Major; Capt=Captain; Lt=Lieutenant; Sgt=Sergeant; Cpl=Corporal; "
     "Pvt=Private; Adm=Admiral; Cmdr=Commander; Det=Detective; Insp=Inspector; Supt=Superintendent; "
-    "Atty=Attorney; Amb=Ambassador; St=Saint; Mt=Mount; Ft=Fort"
+    "MR=Mister; MRS=Missus; DR=Doctor; Atty=Attorney; Amb=Ambassador; St=Saint; Mt=Mount; Ft=Fort"
 )
 # Said after a name.
 PLACES = table(
@@ -26,7 +30,8 @@ LABELS = table(
     "no=number; nos=numbers; vol=volume; vols=volumes; ch=chapter; chap=chapter; fig=figure; figs=figures; "
     "sec=section; art=article; eq=equation; p=page; pp=pages; pg=page; para=paragraph; ep=episode; pt=part; "
     "apt=apartment; ste=suite; rm=room; fl=floor; ext=extension; tel=telephone; ver=version; op=opus; "
-    "c=circa; ca=circa; est=established; rte=route; ref=reference"
+    "c=circa; ca=circa; est=established; rte=route; ref=reference; "
+    "min=minimum; max=maximum"
 )
 MONTHS = table(
     "Jan=January; Feb=February; Mar=March; Apr=April; May=May; Jun=June; Jul=July; Aug=August; "
@@ -41,10 +46,10 @@ PLAIN = {
     "en": table(
         "e.g.=for example; e.g=for example; i.e.=that is; i.e=that is; etc.=et cetera; etc=et cetera; "
         "vs.=versus; vs=versus; approx.=approximately; approx=approximately; cf.=compare; viz.=namely; "
-        "et al.=and others; dept.=department; govt.=government; misc.=miscellaneous; incl.=including; "
+        "et al.=et al; dept.=department; govt.=government; misc.=miscellaneous; incl.=including; "
         "excl.=excluding; esp.=especially; avg.=average; qty.=quantity; appt.=appointment; asst.=assistant; "
         "assn.=association; bldg.=building; intl.=international; natl.=national; univ.=university; "
-        "attn.=attention; Co.=Company; Ph.D.=P H D; Ph.D=P H D; a.k.a.=also known as; aka=also known as; "
+        "attn.=attention; Co.=Company; Ph.D.=PhD; Ph.D=PhD; a.k.a.=also known as; aka=also known as; "
         "w/o=without; w/=with; b/c=because; c/o=care of; n/a=not applicable; N/A=not applicable; "
         "and/or=and or"
     ),
@@ -71,7 +76,8 @@ PLAIN = {
         "tel.=telefono; a. C.=avanti Cristo; d. C.=dopo Cristo"
     ),
     "pt": table(
-        "Sr.=senhor; Sra.=senhora; Srta.=senhorita; Dr.=doutor; Dra.=doutora; Prof.=professor; etc.=etcétera; "
+        "Sr.=senhor; Sra.=senhora; Srta.=senhorita; Dr.=doutor; Dra.=doutora; Prof.=professor; "
+        "etc.=etcétera; "
         "Profa.=professora; p. ex.=por exemplo; aprox.=aproximadamente; pág.=página; nº=número; n.º=número; "
         "Av.=avenida; tel.=telefone; a. C.=antes de Cristo; d. C.=depois de Cristo"
     ),

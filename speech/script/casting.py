@@ -5,11 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from speech.script.detection import clear_language, likeliest_language, writing_weights, written_words
+from speech.script.detection import (
+    clear_language,
+    likeliest_language,
+    main_language,
+    writing_weights,
+    written_words,
+)
 from speech.script.languages import LANGUAGES_BY_WRITING, language_name, writings_of
 from speech.script.passages import Style
 from system.errors import Code, Refusal, invalid
 
+_LATIN_WORD_WEIGHT = 10
 _LATIN_SENTENCE_WEIGHT = 23  # a capital and two ordinary words; anything less is a name or a label
 
 
@@ -64,48 +71,49 @@ class Casting:
         spoken = self._languages_of(voice)
         if asked and spoken and asked not in spoken:
             raise Unreadable(asked, voice, f"The voice {voice} does not speak {language_name(asked)}.")
+        writing = self._writing(line)
+        if not asked and (candidates := self._candidates(voice, writing)):
+            return clear_language(line.text, candidates, self._assume(voice, writing, line.paragraph))
+        home = asked or (*spoken, "en")[0]
+        written = {name for name, _, _ in written_words(line.text)}
+        is_a_name = writing == "Latin" and self._totals[voice]["Latin"] < _LATIN_WORD_WEIGHT
+        if not written or is_a_name or {writing, *written}.intersection(writings_of(home)):
+            return home
+        if not asked or not self._candidates(voice, writing):
+            raise _unreadable(line.text, writing, voice)
+        needed = _language_for(line.text, writing)
+        raise Unreadable(
+            needed,
+            voice,
+            f"{_quoted(line.text)} cannot be read as {language_name(asked)}. "
+            f"Set the language to {language_name(needed)} or Auto.",
+        )
+
+    def _writing(self, line: Line) -> str:
+        """The line's own, unless it only borrows a few words from it."""
         writing, weight = self._writings[line]
-        totals = self._totals[voice]
+        totals = self._totals[line.style.voice]
         main = max(totals, key=totals.__getitem__, default="")
-        if writing == "Latin" and main != "Latin":
-            if weight < _LATIN_SENTENCE_WEIGHT or not self._candidates(voice, "Latin"):
-                writing = main
-        elif writing == "Han" and main in ("Kana", "Hangul") and len(line.text) < 12:
-            writing = main
-        writing = writing or main
-        # A lone Latin name, such as a brand, is within reach of every voice.
-        if not writing or (
-            writing == "Latin" and totals["Latin"] <= 6 and not self._candidates(voice, "Latin")
-        ):
-            return asked or (spoken or ("en",))[0]
-        if asked:
-            borrowed = self._writings[line][0] == "Latin" and (main != "Latin" or totals["Latin"] <= 6)
-            if borrowed or writing in writings_of(asked) or not self._writings[line][0]:
-                return asked
-            if any(own in writings_of(asked) for own, _, _ in written_words(line.text)):
-                return asked
-            needed = _language_for(line.text, writing)
-            raise Unreadable(
-                needed,
-                voice,
-                f"{_quoted(line.text)} cannot be read as {language_name(asked)}. "
-                f"Set the language to {language_name(needed)} or Auto.",
-            )
-        candidates = self._candidates(voice, writing)
-        if not candidates:
-            if spoken and any(own in writings_of(spoken[0]) for own, _, _ in written_words(line.text)):
-                return spoken[0]
-            return self._reader(line.text, writing, voice)
-        return clear_language(line.text, candidates, self._assume(voice, writing, line.paragraph))
+        can_switch = not line.style.language and self._candidates(line.style.voice, "Latin")
+        is_borrowed = writing == "Latin" and (weight < _LATIN_SENTENCE_WEIGHT or not can_switch)
+        if is_borrowed and self._candidates(line.style.voice, main):
+            return main
+        if writing == "Han" and main in ("Kana", "Hangul") and len(line.text) < 12:
+            return main
+        return writing or main
 
     def _assume(self, voice: str, writing: str, paragraph: int | None) -> str:
         key = (voice, writing, paragraph)
         if key not in self._assumed:
-            text, candidates = " ".join(self._texts[key]), self._candidates(voice, writing)
+            texts, candidates = self._texts[key], self._candidates(voice, writing)
             if paragraph is None:
-                self._assumed[key] = likeliest_language(text, candidates)
+                language = main_language(texts, candidates)
             else:
-                self._assumed[key] = clear_language(text, candidates, self._assume(voice, writing, None))
+                language = self._assume(voice, writing, None)
+                own = clear_language(" ".join(texts), candidates, language)
+                if own != language and own == main_language(texts, candidates):
+                    language = own
+            self._assumed[key] = language
         return self._assumed[key]
 
     def _candidates(self, voice: str, writing: str) -> tuple[str, ...]:
@@ -135,7 +143,8 @@ def _foreign_spans(text: str, language: str) -> list[tuple[int, int, str]]:
     """Runs of words that the language has no letters for, each with the punctuation that follows it."""
     if text.isascii():
         return []
-    readable, spans = ("Latin", *writings_of(language)), []
+    readable = ("Latin", *writings_of(language))
+    spans: list[tuple[int, int, str]] = []
     in_run = False
     for writing, start, end in written_words(text):
         if writing in readable:

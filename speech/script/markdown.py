@@ -39,7 +39,8 @@ _MARKS = re.compile(
     r"|</?(?:a|b|i|u|s|em|strong|code|kbd|span|sub|sup|small|mark|del|ins)(?: [\w-]+=[^<>]{0,500})?>"
 )
 _BLOCK_TAGS = re.compile(
-    r"</?(?:br|hr|p|div|li|ul|ol|h[1-6]|details|summary|table|tr|td|th|pre|center)(?: [\w-]+=[^<>]{0,500})? ?/?>"
+    r"</?(?:br|hr|p|div|li|ul|ol|h[1-6]|details|summary|table|tr|td|th|pre|"
+    r"center)(?: [\w-]+=[^<>]{0,500})? ?/?>"
 )
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{2,6}|#x[0-9a-fA-F]{2,5});")
 _SSML_BREAK = re.compile(r"<break\b[^<>]{0,60}/>")

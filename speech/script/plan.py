@@ -24,6 +24,7 @@ __all__ = ["Plan", "Unreadable", "VoiceDefinition", "plan"]
 GAP_MS = {Boundary.NONE: 0, Boundary.SENTENCE: 120, Boundary.PARAGRAPH: 400}
 MIN_RATE, MAX_RATE = 0.25, 4.0
 MAX_PAUSES = 5_000
+_MAX_GROWTH = 5
 # Silence is not charged for, so its allowance grows only with the words around it.
 _PAUSE_ALLOWANCE_MS, _PAUSE_MS_PER_CHARACTER = 300_000, 20
 
@@ -74,6 +75,7 @@ def plan(
     """`language` is a code, or empty for Auto. `languages_of` gives what a voice speaks; empty means any."""
     pieces, definitions = _pieces(script, input_type, Style(voice, language), normalize)
     drafts = list(_drafts(pieces, Dictionary(pronunciations), normalize))
+    _check_growth(script, drafts)
     defined = {definition.name for definition in definitions}
     casting = Casting(
         [draft.line for draft in drafts if isinstance(draft, _Draft)],
@@ -205,6 +207,14 @@ def _gap_ms(before: Sentence, after: Sentence, boundary: Boundary) -> int:
     if before.voice != after.voice or (boundary == Boundary.NONE and is_finished(before.spoken)):
         return GAP_MS[Boundary.SENTENCE]
     return GAP_MS[boundary]
+
+
+def _check_growth(script: str, drafts: list[_Draft | Pause]) -> None:
+    added = sum(len(one.spoken) for draft in drafts if isinstance(draft, _Draft) for one in draft.fixed)
+    if added > _MAX_GROWTH * len(script) + 1000:
+        raise invalid(
+            f"Your pronunciations make this script over {_MAX_GROWTH} times as long. Shorten their readings."
+        )
 
 
 def _check_pauses(units: list[Unit]) -> None:

@@ -25,12 +25,13 @@ _SHORTENED = {
     *WEEKDAYS,
     *(part for entries in PLAIN.values() for entry in entries for part in re.findall(r"(\w+)\.", entry)),
     *("Mio", "Mrd", "Tsd", "Okt", "Dez", "тыс", "млн", "млрд", "гг", "кв", "Calif", "Fla", "Mass"),
-}
+} - {"es"}
 _OPENERS = re.compile(
     "The|This|That|These|Those|There|Then|They|Their|He|She|It|Its|We|You|Your|I|A|An|His|Her|Our|My|But|And|"
     "So|Yet|If|In|On|At|As|For|When|What|Why|How|Who|Where|However|After|Before|Now|Please|Do|Is|Are|Most|"
     "Many|Some|All|No|Not|Let|Next|Today|Der|Die|Das|Er|Es|Sie|Wir|Ich|Он|Она|Они|Мы|Это|В|Но|Я"
 )
+_LIST_NUMBER = re.compile(r"\d{1,3}|[IVX]{1,5}")
 _AFTER_A_TIME = re.compile(r"[A-Z]{2,4}|\w+day|Eastern|Central|Mountain|Pacific")
 _GERMAN_ORDINAL = re.compile(
     r"\b(?i:der|die|das|de[mns]|[ai]m|vom|zu[mr]|beim|ins|(?:sein|ihr|mein|unser|jed)e[mnrs]?) \d{1,3}\. "
@@ -70,15 +71,17 @@ def _ends_here(text: str, start: int, end: re.Match[str]) -> bool:
     if end["mark"] != ".":
         trails_off = end["closers"] or end["mark"][-1] in ".…" or word in ("Yahoo", "Jeopardy")
         return not (trails_off and following[0].islower())
-    if word.lower() in _NEVER_LAST or (word.isdigit() and end.start() - start == len(word) <= 3):
+    if word.lower() in _NEVER_LAST or (_LIST_NUMBER.fullmatch(word) and end.start() - start == len(word)):
         return False
     if word.lower() in LABELS and (following[0].isdigit() or re.fullmatch("[IVX]{2,}", following)):
         return False
     if word.lower() in _OFTEN_LAST:
         return following[0].isupper() and not _AFTER_A_TIME.fullmatch(following)
-    initials = re.fullmatch(r"(?:[^\W\d]{1,2}\.)*[^\W\d]", word) and not re.search(
-        "[°']", text[end.start() - 2]
-    )
+    if len(word) == 1 and re.search(r"\d ?[°']?\Z", text[max(start, end.start() - 4) : end.start() - 1]):
+        return not following[0].islower() and (word not in "WNSE" or bool(_OPENERS.fullmatch(following)))
+    if word == "I" and not (after[2] and len(following) == 1) and end.start() - start > 1:
+        return following[0].isupper()
+    initials = (len(word) == 1 and word.isupper()) or re.fullmatch(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}", word)
     if word in _SHORTENED or word.lower() in _SHORTENED or initials:
         return bool(_OPENERS.fullmatch(following)) and not (after[2] and len(following) == 1)
     return not following[0].islower() or (len(word) > 4 and word.isalpha() and not end["closers"])

@@ -183,6 +183,8 @@ class _Walk:
         elif element.name == "metadata":
             if len(ancestors) > 1:
                 raise invalid("<metadata> belongs directly inside <speak>.")
+            if any(isinstance(child, Traced) and child.text.strip() for child in element.children):
+                raise invalid("Text in <metadata> would not be spoken. Move it out.")
         elif element.children:
             raise invalid(f"<{element.name}> must be empty.")
 

@@ -15,6 +15,7 @@ _QUICK_START_FROM_CHARACTERS = 80
 
 # Writing without spaces is taken a clause at a time.
 _TOKEN = re.compile(r"[^ ，、；：。！？]+[，、；：。！？」』）”]*|[，、；：。！？]+")
+_ARABIC_PREFIXES = ("و", "ف", "ب", "ل", "بـ", "لـ", "ال", "الـ")
 _CLAUSE_END = re.compile(r"(?:[,;:—–.!?…，、；：،؛]| -)[\"')»]*$")
 _CONJUNCTION = re.compile(
     "and|but|or|because|which|while|when|where|although|that|so|if|who|after|before|until|unless|"
@@ -88,7 +89,11 @@ def _said(text: str, start: int, end: int, readings: list[Reading]) -> Token:
     for piece, ipa in [*pieces, (text[done:end], "")]:
         if said[-1].endswith(" "):
             piece = piece.lstrip(" ")
-        elif _is_spaced_letter(said[-1][-1]) and _is_spaced_letter(piece[:1]):
+        elif (
+            said[-1] not in _ARABIC_PREFIXES
+            and _is_spaced_letter(said[-1][-1])
+            and _is_spaced_letter(piece[:1])
+        ):
             said.append(" ")
             length += 1
         if ipa:

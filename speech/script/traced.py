@@ -28,7 +28,8 @@ class Traced:
 
     @classmethod
     def standing_for(cls, text: str, start: int, end: int) -> "Traced":
-        return cls(text, [start] * len(text), [end] * len(text))
+        """The last character takes the whole span, so that words within the text never overlap."""
+        return cls(text, [start] * len(text), [start] * (len(text) - 1) + [end])
 
     @classmethod
     def joined(cls, parts: list["Traced"]) -> "Traced":

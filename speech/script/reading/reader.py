@@ -49,7 +49,9 @@ def read(text: str, language: str, fixed: list[Reading], *, normalize: bool) -> 
     readings += apply_rules(_rules(language), left)
     readings.sort(key=lambda reading: reading.start)
     if not text.isascii():
-        readings += [Reading(*emoji.span(), "") for emoji in _EMOJI.finditer(blanked(text, readings))]
+        readings += [
+            Reading(emoji.start(), emoji.end()) for emoji in _EMOJI.finditer(blanked(text, readings))
+        ]
     return text, sorted(readings, key=lambda reading: reading.start)
 
 

@@ -71,7 +71,7 @@ def _date(value: str, format: str, language: str) -> str:
     fields = re.findall(r"\d+", value)
     if not format or re.search(r"[^\W\d]", value) or language not in READ_IN_FULL:
         return value
-    if len(fields) == 1 and len(format) == len(value):  # yyyymmdd
+    if value.isdecimal() and len(format) == len(value) > 3:  # yyyymmdd
         fields = [value[slice(*part.span())] for part in re.finditer("y+|m+|d+", format)]
     order = [part[0] for part in re.findall("y+|m+|d+", format)]
     if not len(fields) == len(order) == len(set(order)) or any(len(field) > 4 for field in fields):

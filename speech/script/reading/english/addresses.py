@@ -5,14 +5,14 @@ import re
 from speech.script.abbreviations import table
 from speech.script.reading.english.numbers import START, cardinal, digits, year
 from speech.script.reading.links import ADDRESS, spell_address
-from speech.script.reading.rules import BLANK, either, followed, phrase, preceded, rule, word_rule
+from speech.script.reading.rules import BLANK, NUMBER, either, followed, phrase, preceded, rule, word_rule
 
 SYMBOL_NAMES = table(
     ".=dot; /=slash; @=at; -=dash; _=underscore; :=colon; ?=question mark; &=and; #=hash; %=percent; "
     "+=plus; ~=tilde; \\=backslash; *=star; $=dollar; !=exclamation mark; ,=comma"
 ) | {"=": "equals"}
 _STATES = table(
-    "AL=Alabama; AK=Alaska; AZ=Arizona; AR=Arkansas; CA=California; CO=Colorado; CT=Connecticut; DC=D C; "
+    "AL=Alabama; AK=Alaska; AZ=Arizona; AR=Arkansas; CA=California; CO=Colorado; CT=Connecticut; DC=DC; "
     "DE=Delaware; FL=Florida; GA=Georgia; HI=Hawaii; ID=Idaho; IL=Illinois; IN=Indiana; IA=Iowa; KS=Kansas; "
     "KY=Kentucky; LA=Louisiana; ME=Maine; MD=Maryland; MA=Massachusetts; MI=Michigan; MN=Minnesota; "
     "MS=Mississippi; MO=Missouri; MT=Montana; NE=Nebraska; NV=Nevada; NH=New Hampshire; NJ=New Jersey; "
@@ -30,7 +30,10 @@ _SOFTWARE = (
     "version|ver\\.?|release|python|ios|macos|android|ubuntu|node|django|java|ruby|php|go|rust|kernel|"
     "cuda|section|chapter|figure|fig\\.|table|clause"
 )
-_CODE = r"(?:code|pin|zip|otp|passcode|id|ending(?: in| with)?|ext\.?|extension|(?:account|tracking|order|card|serial|confirmation|reference|phone) (?:number|no\.))(?: is|:)? #?"
+_CODE = (
+    r"(?:code|pin|zip|otp|passcode|id|ending(?: in| with)?|ext\.?|extension|"
+    r"(?:account|tracking|order|card|serial|confirmation|reference|phone) (?:number|no\.))(?: is|:)? #?"
+)
 
 
 def _number_in_a_name(written: str) -> str:
@@ -50,6 +53,8 @@ def _dotted(found: re.Match[str]) -> str | None:
     if len(parts) == 4 and not found["v"] and all(int(part) < 256 for part in parts):
         port = f" colon {_number_in_a_name(found['port'])}" if found["port"] else ""
         return " dot ".join(map(_number_in_a_name, parts)) + port
+    if not found["v"] and re.fullmatch(r"\d{1,3}(?:\.\d{3})+\.000", found["parts"]):
+        return cardinal(int("".join(parts)))
     named = preceded(found, f"(?:{_SOFTWARE}) ")
     if found["port"] or not (found["v"] or len(parts) > 2 or (named and len(parts) == 2)):
         return None
@@ -81,7 +86,7 @@ def _code(found: re.Match[str]) -> str | None:
 
 def _numbered_thing(found: re.Match[str]) -> str | None:
     """Room 204 is "two oh four"."""
-    things = r"room|rm\.?|suite|ste\.?|apt\.?|apartment|flight|route|highway|boeing|error|http|status|code|port|rtx|gtx"
+    things = r"room|rm\.?|suite|ste\.?|apt\.?|apartment|flight(?: [A-Z]{2})?|route|highway|boeing|error|http|status|code|port|rtx|gtx"
     if preceded(found, f"(?:{things}) #?") or followed(found, rf" (?:{_STREET_NAME}|error\b|Not Found)"):
         return year(int(found[0]))
     return None
@@ -93,6 +98,7 @@ LINK_RULES = (
     word_rule(r"(?<![\w#&])#(?=[A-Za-z]\w)(?![0-9A-Fa-f]{6}\b)", "hashtag"),
 )
 NUMBER_RULES = (
+    rule(r"\b0x([0-9A-Fa-f]{1,32})\b", lambda m: "zero x " + " ".join(digits(c) or c.upper() for c in m[1])),
     rule(r"(?<![\w.+-])(?:\+?1[-. ]?)?(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}(?![\d-])", _phone),
     rule(r"(?<![\w+])\+(?=(?:[-. ()]{0,2}\d){8})\d{1,15}+(?:[-. ]\(?\d{1,10}+\)?){0,6}(?<!\))", _phone),
     rule(
@@ -100,6 +106,7 @@ NUMBER_RULES = (
         _phone,
     ),
     rule(r"(?<![\w-])(?:\d{4}([ -])\d{4}\1\d{4}\1\d{4}|97[89](?:-\d{1,7}){2,4})(?!\d)", _phone),
+    rule(r"(?<=[A-Z]{2}-)\d{2,8}(?:-\d{2,8}){1,4}(?!\d)", _phone),
     rule(r"(?<![\w$.,-])[2-9]\d\d-\d{4}(?![\d-]|[.,]\d)", _local_phone),
     rule(
         r"\b(?:911|999|112|988|311)\b", lambda m: digits(m[0]) if preceded(m, r"(?:call|dial)\w* ") else None
@@ -107,6 +114,11 @@ NUMBER_RULES = (
     rule(
         rf"(?<=[a-z], )({either(_STATES)}) (\d{{5}})(?:-(\d{{4}}))?\b",
         lambda m: phrase(_STATES[m[1]], digits(m[2]) + (f", {digits(m[3])}" if m[3] else "")),
+    ),
+    rule(
+        r"(?<![\w.,$€£])[1-9]\d{0,2}(?: \d{3}){0,3} 000(?!\d)",
+        lambda m: cardinal(int(m[0].replace(" ", ""))),
+        NUMBER,
     ),
     rule(r"(?<![\w.,$])\d{3,20}\b(?![.,]\d)", _code),
     rule(r"(?<![\w.,$])[1-9]\d{2,3}(?![\d%]|[.,]\d)", _numbered_thing),

@@ -53,6 +53,7 @@ _POWERS = {"²": "square ", "2": "square ", "³": "cubic ", "3": "cubic ", "sq":
 
 _VULGAR = "[¼-¾⅐-⅞]"
 _FRACTION = rf"(?:\d{{1,3}}[ -](?=\d\d?/))?\d\d?/\d{{1,3}}(?![\d/]|\.\d)|(?:\d{{1,3}} ?)?{_VULGAR}"
+_CONTINENTAL = r"\d{1,3}(?:\.\d{3}){0,4},\d\d(?![\d,])"  # 1.234,56
 _SIGN = rf"(?:{either(_CURRENCIES)})"
 _SCALE = rf"(?: (?i:thousand|million|billion|trillion|lakh|crore)\b|(?:{either(_SCALES)})\b| (?:bn|mn|mln|[MBK])\b)"
 _LENGTH = "(?:mm|cm|km|m|ft|in|mi|yd)"
@@ -60,6 +61,7 @@ _UNIT = (
     rf"(?:(?P<shape>sq|cu)\.? ?)?(?P<unit>[°º] ?[CF]|{either(_UNITS)}|º)"
     rf"(?P<power>[²³]|(?<=[mt])[23])?(?:(?<=[%°¢])|(?![\w']|-[a-z]{{1,5}}\b(?<!-long)(?<!-wide)(?<!-old)))"
 )
+_CLEAR_UNIT = either(unit for unit in _UNITS if len(unit) > 1 and unit != "in")
 _JOINING = "and|or|to|of|in|on|at|for|per|a|an|is|was|with|from|by|each|but|that"
 
 
@@ -82,6 +84,8 @@ def _money(found: re.Match[str]) -> str:
     code = parts.get("code")
     main, _, minor = _CURRENCIES[code if code and found["sign"] == "$" else found["sign"]].partition(",")
     amount, scale = found["amount"], _scale(found["scale"])
+    if re.fullmatch(_CONTINENTAL, amount):
+        amount = amount.replace(".", "").replace(",", ".")
     whole, _, cents = amount.replace(",", "").partition(".")
     low = phrase(decimal(parts["low"]), _scale(parts["low_scale"]), "to") if parts.get("low") else ""
     before = phrase("minus" if parts.get("minus") else "", low)
@@ -115,7 +119,22 @@ def _fraction(written: str) -> str | None:
 
 def _lone_fraction(found: re.Match[str]) -> str | None:
     rated = preceded(found, r"(?:rat(?:ed|ing)|scored?|gave it|give it|step|page|part)(?: of| is| an?|:)? ")
-    return None if "/" in found[0] and (rated or followed(found, " stars")) else _fraction(found[0])
+    is_a_mark = found[0].endswith(("/10", "/100")) and not followed(found, r" (?:of|inch|mile)|th")
+    if "/" in found[0] and (rated or is_a_mark or followed(found, " stars")):
+        return None
+    spoken = _fraction(found[0])
+    return (
+        _part_of(spoken, "cup")
+        if spoken and followed(found, r" (?:cup|teaspoon|tablespoon|pound)\b")
+        else spoken
+    )
+
+
+def _part_of(fraction: str, unit: str) -> str:
+    """A fraction as it is said before a unit: "three quarters of a", but "one half"."""
+    if "and " in fraction or fraction == "one half":
+        return fraction
+    return f"{fraction} of {'an' if unit.startswith(('inch', 'ounce', 'hour')) else 'a'}"
 
 
 def _slashed(found: re.Match[str]) -> str:
@@ -159,7 +178,7 @@ def _measure(found: re.Match[str]) -> str | None:
         name = "minute"
     is_one = amount == "1" or (is_fraction and " and " not in f" {spoken} ".replace("\t", " "))
     name = _named(name, is_one or found["gap"] == "-" or _describes_a_noun(found))
-    return phrase(spoken, _POWERS.get(power or "", "") + name)
+    return phrase(_part_of(spoken, name) if is_fraction else spoken, _POWERS.get(power or "", "") + name)
 
 
 def _per(found: re.Match[str]) -> str:
@@ -175,7 +194,7 @@ def _large(found: re.Match[str]) -> str | None:
         found, r"(?:seat|apt|apartment|gate|room|row|unit|flat|suite)\.? "
     ):
         return None
-    is_quantity = found[2] in ("k", "K", "bn") or "." in found[1] or len(found[1]) > 1 and found[2] == "M"
+    is_quantity = found[2] in ("k", "K", "bn") or "." in found[1] or (len(found[1]) > 1 and found[2] == "M")
     return (
         f"{decimal(found[1])} {_SCALES[found[2]]}"
         if is_quantity or followed(found, rf"\+?{COUNTED}")
@@ -203,7 +222,7 @@ def _position(found: re.Match[str]) -> str:
     return phrase(*said, COMPASS[found[4]].lower())
 
 
-_PRICE = rf"(?P<amount>{DECIMAL})(?P<scale>{_SCALE})?"
+_PRICE = rf"(?P<amount>{_CONTINENTAL}|{DECIMAL})(?P<scale>{_SCALE})?"
 _CODE = r"(?: (?P<code>USD|CAD|AUD|NZD|SGD|HKD|MXN)\b|(?: (?:dollars?|euros?|pounds?)\b))?"
 MONEY_RULES = (
     rule(
@@ -218,18 +237,24 @@ MONEY_RULES = (
 )
 MEASURE_RULES = (
     rule(rf"{START}({DECIMAL})° ?(?:(\d\d?)' ?(?:({DECIMAL})\" ?)?)?([NSEW])\b", _position, AMOUNT),
-    rule(rf"{START}(\d)' ?(\d\d?)(?:\"|''|\b)", _height, AMOUNT),
+    rule(rf"{START}(?<!\w)(\d)(?:' ?| ?ft\.? (?=\d\d? ?in\b))(1[01]|\d)(?: ?in\b|\"|''|\b)", _height, AMOUNT),
     rule(rf"{START}({DECIMAL})\"", _inches, AMOUNT),
     rule(
         rf"{START}(?<![A-WYZa-wyz/])(?P<amount>{_FRACTION}|{DECIMAL})(?P<gap>[ -]?){_UNIT}"
-        r"(?P<dot>(?<=[a-z])\.(?= [a-z(\d]|,))?",
+        r"(?P<dot>(?<=[a-z])\.(?= [a-z(]|,))?",
         _measure,
         AMOUNT,
         needs_digit=False,
     ),
     rule(rf"{START}(?<![A-Za-z])({DECIMAL})(k|K|M|B|bn)\b", _large, AMOUNT),
-    word_rule(r"(?<=\x03)(?<!\d)/([a-zA-Z]{1,12})([²³]?)(?!\w)", _per, AMOUNT),
+    rule(r"(?<=\x03)/(?=100 ?km\b)100 ?km", "per hundred kilometers", AMOUNT),
+    word_rule(r"(?<=\x03)/([a-zA-Z]{1,12})([²³]?)(?!\w)", _per, AMOUNT),
     word_rule(rf"{START}(?<![/A-Za-z])(?:{_FRACTION})", _lone_fraction, AMOUNT),
     rule(rf"{START}(?<!/)(?!\d{{4}}/)({DECIMAL})/({DECIMAL})(?!/)", _slashed, AMOUNT),
+    word_rule(r"(?<=\x03)(?:rd|th)s?\b", ""),
+    word_rule(
+        rf"(?:(?<=\x03 )|(?<=illion )|(?<=per ))({_CLEAR_UNIT})\b",
+        lambda m: _named(_UNITS[m[1]], preceded(m, "per ")),
+    ),
     word_rule(r"° ?([CF])\b", lambda m: _named(_UNITS[f"°{m[1]}"], False)),
 )

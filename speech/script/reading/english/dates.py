@@ -107,7 +107,9 @@ def _clock(found: re.Match[str]) -> str | None:
     spoken = cardinal(hour)
     if minute:
         spoken += f" {pair(minute)}"
-    elif not half and not followed(found, r" o'clock|(?:[-–]| [-–] | to )[\d:]+ ?[apAP]\.?[mM]\b"):
+    elif not half and not followed(
+        found, r" (?:o'clock|noon|midnight)|(?:[-–]| [-–] | to )[\d:]+ ?[apAP]\.?[mM]\b"
+    ):
         spoken = "midnight" if hour in (0, 24) else spoken + (" hundred" if hour > 12 else " o'clock")
     if found["second"] and int(found["second"]):
         spoken += f" and {_counted(int(found['second']), 'second')}"
@@ -147,7 +149,7 @@ def _year(found: re.Match[str]) -> str | None:
             number > 1900 and number % 100 and preceded(found, r"(?:in|the|its|their|our|his|her|\w+'s) ")
         )
         return year(number) if is_year else None
-    is_year = number >= 1400 or preceded(found, _MAYBE_A_YEAR) or followed(found, r"\)")
+    is_year = number >= 1400 or preceded(found, _MAYBE_A_YEAR) or followed(found, r"\)| (?:was|saw)\b")
     return year(number) if is_year else None
 
 
@@ -208,7 +210,7 @@ TIME_RULES = (
         _clock,
         TIME,
     ),
-    rule(r"(?<=\x01)Z\b", "UTC"),
+    word_rule(r"(?<=\x01)Z\b", "UTC"),
     word_rule(rf"\b({_WEEKDAY})\b\.?", _weekday, DATE),
 )
 DECADE_RULE = rule(r"(?<![\w.,$])'?(?P<decade>[12]\d\d0|100|\d0)'?s\b", _decade, DATE)
@@ -216,5 +218,5 @@ YEAR_RULES = (
     rule(rf"{START}(1\d{{3}}|20\d\d)([-–—/]| [-–] )(1\d{{3}}|20\d\d|\d\d)(?![\d-]|[.,]\d)", _years, DATE),
     rule(rf"{START}(?<![^\w]-)(?:1\d{{3}}|20\d\d|2100)(?![\d+]|[.,]\d)", _year, DATE),
     rule(rf"{START}[1-9]\d\d(?= ?(?:BCE?|AD|CE)\b)", lambda m: year(int(m[0])), DATE),
-    rule(r"(?<![\w'])'(\d\d)(?![\w'])", lambda m: pair(int(m[1])), DATE),
+    rule(r"(?:(?<![\w'])|(?<=Q\d))'(\d\d)(?![\w'])", lambda m: pair(int(m[1])), DATE),
 )

@@ -1,11 +1,13 @@
 """English number words, in the American way: no "and" after hundreds."""
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-).split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-_SCALES = "thousand million billion trillion quadrillion quintillion".split()
+from speech.script.abbreviations import listed
+
+_SMALL = listed(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen "
+    "fourteen fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = listed("twenty thirty forty fifty sixty seventy eighty ninety")
+_SCALES = listed("thousand million billion trillion quadrillion quintillion")
 _IRREGULAR_ORDINALS = {
     "one": "first",
     "two": "second",

@@ -14,7 +14,7 @@ from speech.script.reading.english.numbers import (
     plural,
     year,
 )
-from speech.script.reading.rules import BLANK, NUMBER, followed, preceded, rule, word_rule
+from speech.script.reading.rules import BLANK, NUMBER, TIME, followed, preceded, rule, word_rule
 
 _LONGEST_BARE_NUMBER = 9  # digits; anything longer without commas is an identifier
 
@@ -67,9 +67,13 @@ RULES = (
     addresses.VERSION_RULE,
     dates.DECADE_RULE,
     rule(rf"{START}(?<!\w)({DECIMAL})[eE]([+-]?)(\d{{1,3}})\b", _scientific, NUMBER),
+    rule(r"\b50-50\b", "fifty-fifty"),
+    rule(r"(?<=\bUTC|\bGMT)-(?=[\d\x01])", "minus"),
+    rule(r"(?<=\x01)\.(\d{1,3})(?!\d)", lambda m: f"point {digits(m[1])}", TIME),
+    rule(r"\b(\d\d)(ers)\b", lambda m: cardinal(int(m[1])).removesuffix("e") + m[2]),
     rule(r"\b401\(k\)", "four oh one K"),
-    words.POWER_RULE,
     *amounts.MEASURE_RULES,
+    words.POWER_RULE,
     *words.WORD_RULES,
     rule(
         rf"{START}({WHOLE})(?i:st|nd|rd|th)(s?)\b",
@@ -77,10 +81,12 @@ RULES = (
         NUMBER,
     ),
     *dates.YEAR_RULES,
-    rule(rf"{START}(?<!\w)({DECIMAL})[x×](?![\w])(?! ?[-+=\d])", lambda m: f"{decimal(m[1])} times", NUMBER),
+    rule(
+        rf"{START}(?<!\w)({DECIMAL})[x×](?![\w])(?! ?[-+=\d\x03])", lambda m: f"{decimal(m[1])} times", NUMBER
+    ),
     rule(r"(?<![\w.])(\d\d?)'s\b", lambda m: plural(cardinal(int(m[1]))), NUMBER),
     rule(rf"{DECIMAL}|\d{{1,40}}", _number, NUMBER),
-    word_rule(r"(?<=[\x01-\x04])[-–—](?=[\x01-\x04])|(?<=[\x01-\x04] )[-–—](?= [\x01-\x04])", _dash),
+    word_rule(r"(?<=[\x01-\x04])(?:--|[-–—])(?=[\x01-\x04])|(?<=[\x01-\x04] )[-–—](?= [\x01-\x04])", _dash),
     word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", "minus"),
     word_rule(r"(?<=\x04)[/:](?=\x04)|(?<=\x02)/(?=[\x02\x04])", lambda m: "slash" if m[0] == "/" else ""),
     word_rule(r"(?<=[\x01-\x04]),(?=[\x01-\x04])", ", "),

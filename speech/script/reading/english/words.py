@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from speech.script.abbreviations import LABELS, PLACES, PLAIN, TITLES, table
+from speech.script.abbreviations import LABELS, PLACES, PLAIN, TITLES, listed, table
 from speech.script.reading.english.addresses import COMPASS, STREET
 from speech.script.reading.english.numbers import cardinal, ordinal
 from speech.script.reading.rules import (
@@ -29,9 +29,9 @@ _RULERS = (
     "Urban|Francis|Ferdinand|Alfonso|Carlos|Gustaf|Ramesses|Ramses|Cleopatra|Constantine|Mehmed|Darius|Otto"
 )
 _CROWNED = r"(?:King|Queen|Pope|Emperor|Empress|Tsar|Czar|Prince|Sultan|Pharaoh|Kaiser) (?:\w+ ){1,2}"
-_CERTAIN_TITLES = ("Mr", "Mrs", "Ms", "Mx", "Dr", "Prof", "St", "Mt", "Sgt", "Capt", "Lt")
+_CERTAIN_TITLES = listed("Mr Mrs Ms Mx Dr Prof St Mt Sgt Capt Lt")
 _SYMBOLS = table(
-    "&=and; +=plus; ±=plus or minus; +/-=plus or minus; ×=times; ÷=divided by; ≈=approximately; %=percent; "
+    "&=and; +=plus; ±=plus or minus; +/-=plus or minus; ×=times; ÷=divided by; ≈=is approximately; %=percent; "
     "≠=is not equal to; ≤=is less than or equal to; ≥=is greater than or equal to; @=at; °=degrees; "
     "§=section; §§=sections; ¶=paragraph; ©=copyright; №=number; √=the square root of; ∞=infinity; "
     "²=squared; ³=cubed; →=to; ->=to; ➡=to; ➔=to; ➜=to; ⇒=so; ↔=and; ↑=up; ↓=down; ∑=the sum of; ♯=sharp; ♭=flat; "
@@ -70,6 +70,8 @@ def _title_or_place(found: re.Match[str]) -> str | None:
 def _roman(found: re.Match[str]) -> str | None:
     numeral, value = found[0], roman_value(found[0])
     labelled = preceded(found, rf"(?:{_NUMBERED}) (?:(?-i:[IVX]+)(?:, | and | to |[-–]))?")
+    if found.start() == 0 and value < 40 and followed(found, r"\. [A-Z][a-z]") and numeral not in "VX":
+        return cardinal(value)  # the number of a heading
     if numeral == "I":  # nearly always the pronoun
         is_capitalized = preceded(found, r"(?-i:[A-Z])\w+\.? ")
         pronoun = followed(
@@ -102,7 +104,7 @@ def _roman(found: re.Match[str]) -> str | None:
     if numeral in ("II", "III", "IV") and preceded(found, r"(?-i:[A-Z][a-z]+ (?:[A-Z]\. )[A-Z][a-z]+),? "):
         return f"the {ordinal(value)}"
     is_an_acronym = numeral in ("IV", "VI", "XI") and not _after_a_name(found)
-    return None if is_an_acronym and not (found.start() == 0 and followed(found, r"\.")) else cardinal(value)
+    return None if is_an_acronym else cardinal(value)
 
 
 def _greek(found: re.Match[str]) -> str:
@@ -111,9 +113,13 @@ def _greek(found: re.Match[str]) -> str:
 
 
 def _label(found: re.Match[str]) -> str | None:
-    if found[1] == "no" and not followed(found, r" ?\d"):
+    if found[1] == "no" and preceded(found, "(?:said|says?|or|was|is) "):
         return None
-    return LABELS[found[1].lower()].capitalize() if found[1].istitle() else LABELS[found[1].lower()]
+    return (
+        LABELS[found[1].lower()].capitalize()
+        if found[1].istitle() and (found[1] != "No" or not found.start())
+        else LABELS[found[1].lower()]
+    )
 
 
 def _times(found: re.Match[str]) -> str:
@@ -123,6 +129,10 @@ def _times(found: re.Match[str]) -> str:
 def _symbol(found: re.Match[str]) -> str:
     if found[0] == "×" and followed(found, rf" ?[{BLANK}]"):
         return _times(found)
+    if found[0] == "$" and followed(found, "[A-Za-z{(]"):
+        return "dollar"
+    if found[0] == "≈" and not preceded(found, rf"(?:\w|[{BLANK}]+) ?"):
+        return "about"
     return " " * preceded(found, r"\w*[)\"']") + _SYMBOLS[found[0]] + " " * followed(found, r"[(\"'-]")
 
 
@@ -152,6 +162,7 @@ WORD_RULES = (
     word_rule(rf"\b({either({*TITLES, *PLACES})})\b(\.?)(?!')", _title_or_place),
     word_rule(r"(?<=[a-z] )v\.?(?= [A-Z])", "versus"),
     word_rule(r"(?<=\bI )[❤♥]\ufe0f?|(?<=\b[Ww]e )[❤♥]\ufe0f?", "love"),
+    word_rule(r"(?:[★⭐]\ufe0f?){2,5}+☆*", lambda m: f"{cardinal(len(re.findall('[★⭐]', m[0])))} stars"),
     word_rule(r"(?<=, )[✅✔✓❌✗✘]\ufe0f?(?=,|$)", lambda m: "yes" if m[0][0] in "✅✔✓" else "no"),
 )
 SYMBOL_RULES = (
@@ -159,6 +170,7 @@ SYMBOL_RULES = (
     word_rule(rf"#(?= ?[{BLANK}])", "number"),
     word_rule(rf"~(?= ?[{BLANK}])", "about"),
     word_rule(rf"(?<=[{BLANK}])[*x](?=[{BLANK}])|(?<=[{BLANK}] )[*x](?= [{BLANK}])", _times),
+    word_rule(r"(?<=\b[a-zA-Z] )\*(?= \w)|(?<=\b[a-zA-Z])\*(?=[a-zA-Z]\b)", "times"),
     word_rule(either(_SYMBOLS), _symbol),
     word_rule(rf"(?<= )[<>](?= )|(?<![A-Za-z]{{2}})[<>](?=[{BLANK}])", _comparison),
     word_rule(rf"(?<=[{BLANK}] )/(?= [{BLANK}])", "divided by"),

@@ -2,22 +2,23 @@
 
 import re
 
-from speech.script.abbreviations import table
+from speech.script.abbreviations import listed, table
 from speech.script.reading.localized.grammar import Grammar, Match, nouns, word_after, word_before
 from speech.script.reading.rules import DATE, TIME, Rule, followed, preceded, rule
 
-_DATIVE = ("mit", "nach", "vor", "seit", "von", "zu", "bei", "aus", "in", "ab")
+_DATIVE = listed("mit nach vor seit von zu bei aus in ab")
 _FEMININE = re.compile(r".*(?:[^g]e|ung|heit|keit|schaft|ion|tät|ur|ik|Person|Nacht|Stadt|Frau|Zahl|zeit)")
 _YEAR_CUES = (
     r"(?:jahre?s?|seit|bis|ab|von|vor|nach|um|anno|ende|anfang|mitte|sommer|winter|herbst|frühjahr|im \w+) "
 )
-_WEAK = ("am", "im", "vom", "zum", "zur", "beim", "dem", "den", "des", "ab", "bis", "seit", "und")
+_WEAK = listed("am im vom zum zur beim dem den des ab bis seit und")
 
 
 class German(Grammar):
     code, point, minus, plus, to, conjunction = "de", "Komma", "minus", "plus", "bis", "und"
     currencies = nouns(
-        "€ EUR Euro=Euro; $ USD US$ Dollar=Dollar; £ GBP=Pfund; CHF Fr. Franken=Franken; ¥ JPY=Yen; ₽ RUB=Rubel"
+        "€ EUR Euro=Euro; $ USD US$ Dollar=Dollar; £ GBP=Pfund; CHF Fr. Franken=Franken; ¥ JPY=Yen; "
+        "₽ RUB=Rubel"
     )
     hundredths = nouns("Euro Dollar=Cent; Pfund=Penny|Pence; Franken=Rappen")
     units = nouns(
@@ -32,13 +33,12 @@ class German(Grammar):
         "Tsd.=tausend; Mio. Mio Million Millionen=Million|Millionen/f; "
         "Mrd. Mrd Milliarde Milliarden=Milliarde|Milliarden/f"
     )
-    months = tuple(
-        "Januar Februar März April Mai Juni Juli August September Oktober November Dezember".split()
-    )
+    months = listed("Januar Februar März April Mai Juni Juli August September Oktober November Dezember")
     symbols = table("&=und; +=plus; %=Prozent; §=Paragraf; ×=mal; €=Euro; :=zu") | {"=": "gleich"}
     link_symbols = table(".=Punkt; /=Schrägstrich; @=at; -=Bindestrich; _=Unterstrich; :=Doppelpunkt")
     fractions = table(
-        "½=einhalb; 1/2=einhalb; ¼=ein Viertel; 1/4=ein Viertel; ¾=drei Viertel; 3/4=drei Viertel; 1/3=ein Drittel; 2/3=zwei Drittel"
+        "½=einhalb; 1/2=einhalb; ¼=ein Viertel; 1/4=ein Viertel; ¾=drei Viertel; 3/4=drei Viertel; "
+        "1/3=ein Drittel; 2/3=zwei Drittel"
     )
 
     def cardinal(self, number: int) -> str:
@@ -98,8 +98,9 @@ class German(Grammar):
         return self.day(int(found[1]), "am" if is_oblique or preceded(found, r"\d\.[-–]") else before)
 
     def _year(self, found: Match) -> str | None:
-        counts = followed(found, r" ?[€$%]| (?:[A-ZÄÖÜ]|k?[mg]\b)") and (
-            not preceded(found, _YEAR_CUES) or followed(found, r" ?(?:[€$%]|Euro|Meter|k?m\b)")
+        is_likely = preceded(found, _YEAR_CUES) or (int(found[1]) > 1900 and int(found[1]) % 50)
+        counts = followed(found, r" ?(?:[€$%]|Euro|Dollar|Meter|k?[mg]\b)") or (
+            followed(found, " [A-ZÄÖÜ]") and not is_likely
         )
         if not found[2] and (len(found[1]) == 2 or counts or preceded(found, r"[€$] ?")):
             return None

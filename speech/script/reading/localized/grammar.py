@@ -19,7 +19,7 @@ class Noun:
 
 def nouns(entries: str) -> dict[str, Noun]:
     """Reads "sign sign=singular|plural/f; …". The plural defaults to the singular, the gender to masculine."""
-    found = {}
+    found: dict[str, Noun] = {}
     for signs, name in table(entries).items():
         forms, _, gender = name.partition("/")
         found |= dict.fromkeys(signs.split(), Noun(tuple(forms.split("|")), gender or "m"))

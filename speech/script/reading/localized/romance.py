@@ -2,8 +2,8 @@
 
 import re
 
-from speech.script.abbreviations import table
-from speech.script.reading.localized.grammar import Grammar, Match, Noun, nouns, word_before
+from speech.script.abbreviations import listed, table
+from speech.script.reading.localized.grammar import Grammar, Match, Noun, nouns, word_after, word_before
 from speech.script.reading.rules import DATE, NUMBER, ROMAN, TIME, Rule, phrase, roman_value, rule, word_rule
 
 
@@ -37,28 +37,31 @@ class French(_Romance):
     )
     hundredths = nouns("euro=centime|centimes; dollar=cent|cents; livre=penny|pence")
     units = nouns(
-        "%=pour cent; °=degré|degrés; °C=degré Celsius|degrés Celsius; °F=degré Fahrenheit|degrés Fahrenheit; "
+        "%=pour cent; °=degré|degrés; °C=degré Celsius|degrés Celsius; "
+        "°F=degré Fahrenheit|degrés Fahrenheit; "
         "mm=millimètre|millimètres; cm=centimètre|centimètres; m=mètre|mètres; km=kilomètre|kilomètres; "
         "m²=mètre carré|mètres carrés; km²=kilomètre carré|kilomètres carrés; mg=milligramme|milligrammes; "
         "g=gramme|grammes; kg=kilogramme|kilogrammes; ml=millilitre|millilitres; cl=centilitre|centilitres; "
-        "l L=litre|litres; km/h=kilomètre par heure|kilomètres par heure; h=heure|heures/f; min=minute|minutes/f; "
+        "l L=litre|litres; km/h=kilomètre par heure|kilomètres par heure; h=heure|heures/f; "
+        "min=minute|minutes/f; "
         "s=seconde|secondes/f; kW=kilowatt|kilowatts; kWh=kilowattheure|kilowattheures; "
         "Mo=mégaoctet|mégaoctets; Go=gigaoctet|gigaoctets"
     )
     scales = nouns(
         "k=mille; M million millions=million|millions; Md Mds milliard milliards=milliard|milliards"
     )
-    months = tuple(
-        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre".split()
-    )
+    months = listed("janvier février mars avril mai juin juillet août septembre octobre novembre décembre")
     symbols = table("&=et; +=plus; %=pour cent; ×=fois; €=euros; :=à") | {"=": "égale"}
     link_symbols = table(".=point; /=slash; @=arobase; -=tiret; _=tiret bas; :=deux-points")
     fractions = table(
-        "½=un demi; 1/2=un demi; ¼=un quart; 1/4=un quart; ¾=trois quarts; 3/4=trois quarts; 1/3=un tiers; 2/3=deux tiers"
+        "½=un demi; 1/2=un demi; ¼=un quart; 1/4=un quart; ¾=trois quarts; 3/4=trois quarts; "
+        "1/3=un tiers; 2/3=deux tiers"
     )
     feminine = (
-        r"(?:\w+(?:tion|sion|[^cmsl]ée|té|ette|elle|ance|ence|ure|ie|ine|ière|ise|ille|aison)|heure|minute|seconde|"
-        r"personne|femme|page|pomme|place|tasse|cuillère|chambre|table|ville|nuit|fois|pièce|boîte|livre|tonne|voix)s?"
+        r"(?:\w+(?:tion|sion|[^cmsl]ée|té|ette|elle|ance|ence|ure|ie|ine|ière|ise|ille|aison)|heure|"
+        r"minute|seconde|"
+        r"personne|femme|page|pomme|place|tasse|cuillère|chambre|table|ville|nuit|fois|pièce|boîte|livre|"
+        r"tonne|voix)s?"
     )
     not_nouns = "et ou à de sur"
 
@@ -107,25 +110,30 @@ class Spanish(_Romance):
     )
     hundredths = nouns("euro=céntimo|céntimos; dólar peso=centavo|centavos; libra=penique|peniques")
     units = nouns(
-        "%=por ciento/n; °=grado|grados; °C=grado Celsius|grados Celsius; °F=grado Fahrenheit|grados Fahrenheit; "
+        "%=por ciento/n; °=grado|grados; °C=grado Celsius|grados Celsius; "
+        "°F=grado Fahrenheit|grados Fahrenheit; "
         "mm=milímetro|milímetros; cm=centímetro|centímetros; m=metro|metros; km=kilómetro|kilómetros; "
         "m²=metro cuadrado|metros cuadrados; km²=kilómetro cuadrado|kilómetros cuadrados; g=gramo|gramos; "
         "mg=miligramo|miligramos; kg=kilogramo|kilogramos; ml=mililitro|mililitros; l L=litro|litros; "
-        "km/h=kilómetro por hora|kilómetros por hora; h=hora|horas/f; min=minuto|minutos; s=segundo|segundos; "
-        "kW=kilovatio|kilovatios; kWh=kilovatio hora|kilovatios hora; MB=megabyte|megabytes; GB=gigabyte|gigabytes"
+        "km/h=kilómetro por hora|kilómetros por hora; h=hora|horas/f; min=minuto|minutos; "
+        "s=segundo|segundos; "
+        "kW=kilovatio|kilovatios; kWh=kilovatio hora|kilovatios hora; MB=megabyte|megabytes; "
+        "GB=gigabyte|gigabytes"
     )
     scales = nouns("mil=mil; M millón millones=millón|millones; billón billones=billón|billones")
-    months = tuple(
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre".split()
+    months = listed(
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre"
     )
     symbols = table("&=y; +=más; %=por ciento; ×=por; €=euros; :=a") | {"=": "igual a"}
     link_symbols = table(".=punto; /=barra; @=arroba; -=guion; _=guion bajo; :=dos puntos")
     fractions = table(
-        "½=medio; 1/2=medio; ¼=un cuarto; 1/4=un cuarto; ¾=tres cuartos; 3/4=tres cuartos; 1/3=un tercio; 2/3=dos tercios"
+        "½=medio; 1/2=medio; ¼=un cuarto; 1/4=un cuarto; ¾=tres cuartos; 3/4=tres cuartos; "
+        "1/3=un tercio; 2/3=dos tercios"
     )
     feminine = (
         r"(?!(?:día|mapa|problema|tema|sistema|programa|idioma|planeta|clima|poema|\w+ista)s?$)"
-        r"(?:\w+(?:as?|[cs]ión|[cs]iones|dad|dades)|mujer|mujeres|vez|veces|(?:noche|calle|clase|parte|llave|foto|mano)s?)"
+        r"(?:\w+(?:as?|[cs]ión|[cs]iones|dad|dades)|mujer|mujeres|vez|veces|(?:noche|calle|clase|parte|"
+        r"llave|foto|mano)s?)"
     )
     not_nouns = (
         "de del y o a al en por para con sin que es era fue se la el los las un una no más menos entre hasta "
@@ -159,7 +167,11 @@ class Spanish(_Romance):
 
     def _marked_ordinal(self, found: Match) -> str:
         spoken = super()._marked_ordinal(found)
-        return re.sub(r"(primer|tercer)o$", r"\1", spoken) if found[2] == "er" else spoken
+        return (
+            re.sub(r"(primer|tercer)o$", r"\1", spoken)
+            if found[2] == "er" or self.gender_of(word_after(found))
+            else spoken
+        )
 
     def own_rules(self) -> tuple[Rule, ...]:
         return (
@@ -185,13 +197,14 @@ class Italian(_Romance):
         "kW=chilowatt; kWh=chilowattora; MB=megabyte; GB=gigabyte"
     )
     scales = nouns("mila=mille; mln milione milioni=milione|milioni; mld miliardo miliardi=miliardo|miliardi")
-    months = tuple(
-        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre".split()
+    months = listed(
+        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre"
     )
     symbols = table("&=e; +=più; %=per cento; ×=per; €=euro; :=a") | {"=": "uguale a"}
     link_symbols = table(".=punto; /=barra; @=chiocciola; -=trattino; _=trattino basso; :=due punti")
     fractions = table(
-        "½=mezzo; 1/2=mezzo; ¼=un quarto; 1/4=un quarto; ¾=tre quarti; 3/4=tre quarti; 1/3=un terzo; 2/3=due terzi"
+        "½=mezzo; 1/2=mezzo; ¼=un quarto; 1/4=un quarto; ¾=tre quarti; 3/4=tre quarti; 1/3=un terzo; "
+        "2/3=due terzi"
     )
     feminine = r"(?!(?:problema|tema|sistema|programma)$)\w+(?:a|ione|tà)|notte"
     not_nouns = (
@@ -205,6 +218,9 @@ class Italian(_Romance):
         if number == 1 and re.match("z|s[^aeiou]|gn|ps", after) and self.gender_of(after) == "m":
             return "uno"
         return super().bare(number, before, after)
+
+    def counted(self, whole: int, part: str, noun: Noun, before: str = "") -> str:
+        return super().counted(whole, part, noun, before).replace("una\tora", "un'ora")
 
     def day(self, number: int, before: str) -> str:
         return "primo" if number == 1 else self.cardinal(number)
@@ -232,25 +248,33 @@ class Portuguese(_Romance):
         "mm=milímetro|milímetros; cm=centímetro|centímetros; m=metro|metros; km=quilômetro|quilômetros; "
         "m²=metro quadrado|metros quadrados; km²=quilômetro quadrado|quilômetros quadrados; g=grama|gramas; "
         "mg=miligrama|miligramas; kg=quilograma|quilogramas; ml=mililitro|mililitros; l L=litro|litros; "
-        "km/h=quilômetro por hora|quilômetros por hora; h=hora|horas/f; min=minuto|minutos; s=segundo|segundos; "
-        "kW=quilowatt|quilowatts; kWh=quilowatt-hora|quilowatts-hora; MB=megabyte|megabytes; GB=gigabyte|gigabytes"
+        "km/h=quilômetro por hora|quilômetros por hora; h=hora|horas/f; min=minuto|minutos; "
+        "s=segundo|segundos; "
+        "kW=quilowatt|quilowatts; kWh=quilowatt-hora|quilowatts-hora; MB=megabyte|megabytes; "
+        "GB=gigabyte|gigabytes"
     )
     scales = nouns(
-        "mil=mil; mi milhão milhões=milhão|milhões; bi bilhão bilhões=bilhão|bilhões; trilhão trilhões=trilhão|trilhões"
+        "mil=mil; mi milhão milhões=milhão|milhões; bi bilhão bilhões=bilhão|bilhões; "
+        "trilhão trilhões=trilhão|trilhões"
     )
-    months = tuple(
-        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro".split()
+    months = listed(
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro"
     )
     symbols = table("&=e; +=mais; %=por cento; ×=vezes; €=euros; :=a") | {"=": "igual a"}
     link_symbols = table(".=ponto; /=barra; @=arroba; -=hífen; _=sublinhado; :=dois pontos")
     fractions = table(
-        "½=meio; 1/2=meio; ¼=um quarto; 1/4=um quarto; ¾=três quartos; 3/4=três quartos; 1/3=um terço; 2/3=dois terços"
+        "½=meio; 1/2=meio; ¼=um quarto; 1/4=um quarto; ¾=três quartos; 3/4=três quartos; 1/3=um terço; "
+        "2/3=dois terços"
     )
     feminine = (
         r"(?!(?:dia|mapa|problema|tema|sistema|programa|idioma|planeta|clima|\w*grama|\w+ista)s?$)"
-        r"(?:\w+(?:as?|[çs]ão|[çs]ões|dades?|gem|gens)|(?:mulher|vez|colher|flor|cor)(?:es)?|(?:noite|parte|chave|foto)s?)"
+        r"(?:\w+(?:as?|[çs]ão|[çs]ões|dades?|gem|gens)|(?:mulher|vez|colher|flor|cor)(?:es)?|(?:noite|"
+        r"parte|chave|foto)s?)"
     )
-    not_nouns = "de da das do e ou a as à em na nas no para por com que é era foi se uma ela havia tinha sua contra ainda"
+    not_nouns = (
+        "de da das do e ou a as à em na nas no para por com que é era foi se uma ela havia tinha sua "
+        "contra ainda"
+    )
 
     def cardinal(self, number: int) -> str:
         return super().cardinal(number).replace(",", "")

@@ -87,7 +87,7 @@ def _scaled(grammar: Grammar, found: Match) -> str | None:
 def _number(grammar: Grammar, found: Match) -> str:
     written = found[0]
     if written.isdecimal() and (
-        len(written) > 9 and not written.endswith("000") or re.match(r"0\d|\d{16}", written)
+        (len(written) > 9 and not written.endswith("000")) or re.match(r"0\d|\d{16}", written)
     ):
         return grammar.digits(written)
     whole, part = _parsed(grammar, written)
@@ -126,7 +126,7 @@ def rules_for(language: str) -> tuple[Rule, ...]:
     amount = rf"(?P<amount>{number}){scale}?"
     signs = either({*grammar.currencies, *grammar.units})
     leading = either(
-        sign for sign in grammar.currencies if not sign.islower() and not sign.istitle() or "$" in sign
+        sign for sign in grammar.currencies if (not sign.islower() and not sign.istitle()) or "$" in sign
     )
     months = either({*grammar.months, *(month.title() for month in grammar.months)})
     return (

@@ -1,0 +1,3 @@
+def pairs(*tables):
+    """Reads lines of "written => spoken"."""
+    return [tuple(line.split(" => ")) for table in tables for line in table.strip().splitlines()]
