@@ -10,7 +10,7 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
@@ -44,6 +44,12 @@ def keeps_its_opener(view: Callable[..., Any]) -> Callable[..., Any]:
 
 class SignIn(LoginView):
     template_name = "accounts/sign_in.html"
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        # Someone with no password opens their link in another tab, and reloads this one to go on.
+        if request.user.is_authenticated and (onward := self.get_redirect_url()):
+            return HttpResponseRedirect(onward)
+        return super().get(request, *args, **kwargs)
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form: AuthenticationForm = self.get_form()

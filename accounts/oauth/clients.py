@@ -1,5 +1,6 @@
 """What an app may say about itself, by registering (RFC 7591) or in its metadata document."""
 
+import re
 import unicodedata
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -19,21 +20,10 @@ MAX_METADATA_BYTES = 16_384
 _MAX_REDIRECT_LENGTH = 500
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 # Schemes that the browser itself acts on, or that reach a network in the clear. Any other belongs to an app.
-_NOT_APP_SCHEMES = {
-    *(
-        "about",
-        "blob",
-        "data",
-        "file",
-        "filesystem",
-        "intent",
-        "jar",
-        "javascript",
-        "vbscript",
-        "view-source",
-    ),
-    *("ftp", "gopher", "mailto", "smb", "telnet", "ws", "wss"),
-}
+_NOT_APP_SCHEMES = re.compile(
+    "about|blob|data|file|filesystem|intent|jar|javascript|vbscript|view-source|"
+    "ftp|gopher|mailto|smb|telnet|ws|wss"
+)
 
 
 def is_safe_redirect(uri: str) -> bool:
@@ -49,7 +39,7 @@ def is_safe_redirect(uri: str) -> bool:
         return parts.hostname in _LOOPBACK_HOSTS
     if parts.scheme == "https":
         return bool(parts.hostname)
-    return parts.scheme not in _NOT_APP_SCHEMES and bool(parts.netloc or parts.path.startswith("/"))
+    return not _NOT_APP_SCHEMES.fullmatch(parts.scheme) and bool(parts.netloc or parts.path.startswith("/"))
 
 
 def destination(redirect_uri: str) -> str:
@@ -79,6 +69,7 @@ class Metadata(BaseModel):
     )
     grant_types: list[str] = ["authorization_code"]
     token_endpoint_auth_method: str = ""
+    token_endpoint_auth_methods_supported: list[str] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -149,7 +140,7 @@ def register(metadata: Metadata) -> dict[str, Any]:
         credentials = {"client_secret": secret, "client_secret_expires_at": 0}
     client.save()
     return {
-        **metadata.model_dump(),
+        **metadata.model_dump(include={"redirect_uris", "grant_types"}),
         **credentials,
         "client_id": client.client_id,
         "client_id_issued_at": int(client.created.timestamp()),

@@ -68,7 +68,8 @@ def connect(
     connection.monthly_cap_micros, connection.destination = monthly_cap_micros, destination
     connection.save()
     if CONTINUED_ACCESS in declined:
-        RefreshToken.objects.filter(user=user, application=client).delete()
+        for model in (Grant, RefreshToken):  # an earlier code could still become a refresh token
+            model.objects.filter(user=user, application=client).delete()
 
 
 def set_monthly_cap(user: User, app_id: int, micros: int | None) -> None:

@@ -44,8 +44,10 @@ def load_document(url: str, *, user: User) -> None:
     metadata = read_metadata(async_to_sync(_fetch)(url))
     if metadata.client_id != url:
         raise unusable("The client_id in the app's metadata document is not that document's URL.")
-    if metadata.token_endpoint_auth_method not in ("", "none"):
-        raise unusable("An app with a metadata document must have the token_endpoint_auth_method none.")
+    # ChatGPT prefers private_key_jwt, and falls back to a method that it lists as supported.
+    methods = {metadata.token_endpoint_auth_method or "none", *metadata.token_endpoint_auth_methods_supported}
+    if "none" not in methods:
+        raise unusable("An app with a metadata document must support the token_endpoint_auth_method none.")
     source = {
         "registration_source": Client.RegistrationSource.CIMD,
         "cimd_expires_at": timezone.now() + KEPT_FOR,
