@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
 
 from django.conf import settings
 from mcp.server.transport_security import TransportSecuritySettings
@@ -39,7 +38,7 @@ class Endpoint:
             body = await request.body()
         except ClientDisconnect:
             return None
-        admitted = await in_thread(self._admit, request.headers, body)
+        admitted = await in_thread(self._admit, request, body)
         if isinstance(admitted, Response):
             await admitted(scope, receive, send)
             return
@@ -59,7 +58,8 @@ class Endpoint:
             self._ready.set()
             await asyncio.Future()
 
-    def _admit(self, headers: Mapping[str, str], body: bytes) -> Caller | Response:
+    def _admit(self, request: Request, body: bytes) -> Caller | Response:
+        headers = request.headers
         host, authorization = headers.get("host", ""), headers.get("authorization", "")
         if not is_allowed_host(host):
             return _refuse(421, Code.INVALID_ARGUMENT, "This host is not in VOICEBOOTH_ALLOWED_HOSTS.")
@@ -72,18 +72,22 @@ class Endpoint:
             return _refuse(403, Code.NO_BACKEND, message)
         origin = public_origin(host)
         caller = bearer.authenticate(authorization, origin=origin, resource_path=self.path)
+        # Some clients compare the discovered resource with their own URL, trailing slash and all.
+        as_called = self.path + "/" * request.scope["path"].endswith("/")
         if caller is None:
             challenge = bearer.challenge(
-                origin=origin, resource_path=self.path, token_sent=bool(authorization)
+                origin=origin, resource_path=as_called, token_sent=bool(authorization)
             )
-            return _refuse(401, Code.UNAUTHENTICATED, bearer.NOT_SIGNED_IN, challenge)
+            return _refuse(401, Code.UNAUTHENTICATED, bearer.NOT_SIGNED_IN, {"WWW-Authenticate": challenge})
+        if request.method != "POST":
+            # The SDK would hold a GET open for good, though a stateless server has nothing to send on it.
+            return _refuse(405, Code.INVALID_ARGUMENT, "Send MCP messages by POST.", {"Allow": "POST"})
         if caller.app and (missing := caller.lacks(self._scopes_called_for(body))):
             # The client asks for exactly these, so they include what it already has.
             scopes = (*sorted(caller.scopes), *missing)
-            challenge = bearer.challenge(origin=origin, resource_path=self.path, scopes=scopes)
-            return _refuse(
-                403, Code.INSUFFICIENT_SCOPE, f"This needs the {' and '.join(missing)} permission.", challenge
-            )
+            challenge = bearer.challenge(origin=origin, resource_path=as_called, scopes=scopes)
+            message = f"This needs the {' and '.join(missing)} permission."
+            return _refuse(403, Code.INSUFFICIENT_SCOPE, message, {"WWW-Authenticate": challenge})
         return caller
 
     def _scopes_called_for(self, body: bytes) -> tuple[str, ...]:
@@ -98,6 +102,5 @@ class Endpoint:
             return ()  # the SDK has the answer to a malformed message
 
 
-def _refuse(status: int, code: Code, message: str, challenge: str = "") -> Response:
-    headers = {"WWW-Authenticate": challenge} if challenge else None
+def _refuse(status: int, code: Code, message: str, headers: dict[str, str] | None = None) -> Response:
     return JSONResponse({"error": Refusal(code, message).as_json()}, status, headers)
