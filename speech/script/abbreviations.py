@@ -25,13 +25,22 @@ PLACES = table(
     "Hwy=Highway; Pkwy=Parkway; Jr=Junior; Sr=Senior; Esq=Esquire; Inc=Incorporated; Ltd=Limited; "
     "Corp=Corporation; Bros=Brothers"
 )
+# As newspapers shorten them.
+STATES_IN_PRINT = table(
+    "Ala=Alabama; Ariz=Arizona; Ark=Arkansas; Calif=California; Colo=Colorado; Conn=Connecticut; Del=Delaware; "
+    "Fla=Florida; Ga=Georgia; Ill=Illinois; Ind=Indiana; Kan=Kansas; Ky=Kentucky; La=Louisiana; Md=Maryland; "
+    "Mass=Massachusetts; Mich=Michigan; Minn=Minnesota; Miss=Mississippi; Mo=Missouri; Mont=Montana; "
+    "Neb=Nebraska; Nev=Nevada; Okla=Oklahoma; Ore=Oregon; Pa=Pennsylvania; Tenn=Tennessee; Tex=Texas; "
+    "Va=Virginia; Vt=Vermont; Wash=Washington; Wis=Wisconsin; Wyo=Wyoming; N.Y=New York; N.J=New Jersey; "
+    "N.C=North Carolina; S.C=South Carolina; N.H=New Hampshire; N.M=New Mexico; R.I=Rhode Island"
+)
 # Said before a number.
 LABELS = table(
     "no=number; nos=numbers; vol=volume; vols=volumes; ch=chapter; chap=chapter; fig=figure; figs=figures; "
     "sec=section; art=article; eq=equation; p=page; pp=pages; pg=page; para=paragraph; ep=episode; pt=part; "
     "apt=apartment; ste=suite; rm=room; fl=floor; ext=extension; tel=telephone; ver=version; op=opus; "
     "c=circa; ca=circa; est=established; rte=route; ref=reference; "
-    "min=minimum; max=maximum"
+    "min=minimum; max=maximum; hwy=highway; bldg=building"
 )
 MONTHS = table(
     "Jan=January; Feb=February; Mar=March; Apr=April; May=May; Jun=June; Jul=July; Aug=August; "
@@ -51,7 +60,9 @@ PLAIN = {
         "assn.=association; bldg.=building; intl.=international; natl.=national; univ.=university; "
         "attn.=attention; Co.=Company; Ph.D.=PhD; Ph.D=PhD; a.k.a.=also known as; aka=also known as; "
         "w/o=without; w/=with; b/c=because; c/o=care of; n/a=not applicable; N/A=not applicable; "
-        "and/or=and or"
+        "and/or=and or; p.a.=per annum; YoY=year over year; QoQ=quarter over quarter; YTD=year to date; "
+        "temp.=temperature; pkg.=package; doz.=dozen; lg.=large; med.=medium; sm.=small; ea.=each; ppl=people; "
+        "mgmt.=management; mfg.=manufacturing; km/h=kilometers per hour; m/s=meters per second"
     ),
     "de": table(
         "z. B.=zum Beispiel; d. h.=das heißt; u. a.=unter anderem; usw.=und so weiter; bzw.=beziehungsweise; "

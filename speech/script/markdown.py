@@ -22,17 +22,20 @@ _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _LABEL = re.compile(r"\*\*[^*]{1,80}\*\*:?$|\*\*[^*]{1,40}(?::\*\*|\*\*:)")
 _WRAPPED_LINE_CHARACTERS = 55
 
+_ANY_MARK = re.compile(r"[`\\\[<*_~=$&【]")
 _LITERAL = re.compile(r"(?<!`)(`{1,3})(?!`)([^`]{1,500})\1|\\([\\`*_{}\[\]()#+.!|<>~$&-])")
 _TARGET = r"(?:[^()\s]|\([^()\s]{0,100}\)){0,2000}+(?: \"[^\"]{0,200}\")?"
 _PAIRS = (  # each keeps its group "inner"; an image goes first because a link may hold one
     re.compile(rf"!\[(?P<inner>[^\[\]]{{0,500}})\]\({_TARGET}\)"),
-    re.compile(rf"\[(?P<inner>[^\[\]]{{1,500}})\](?:\({_TARGET}\)|\[[\w -]{{0,40}}\])"),
+    re.compile(rf"\[(?P<inner>[^\[\]]{{1,500}})\]\({_TARGET}\)"),
     re.compile(r"<(?P<inner>(?:https?://|[\w.+-]{1,64}@)[^\s<>]{1,2000})>"),
     re.compile(r"(?<![\w*])\*(?P<inner>[^\s*](?:[^*]{0,500}[^\s*])?)\*(?!\*)"),
     re.compile(r"(?<!\w)(_{1,3})(?P<inner>[^\s_](?:[^_]{0,500}[^\s_])?)\1(?!\w)"),
     re.compile(r"(~~|==)(?P<inner>[^\s~=](?:[^~=]{0,500}[^\s~=])?)\1"),
     re.compile(r"(?<![\w$])\$\$?(?P<inner>[A-Za-z\\](?:[^$]{0,200}[^\s$])?)\$\$?(?![\w$])"),
 )
+_REFERENCE = re.compile(r"\[(?P<inner>[^\[\]]{1,500})\]\[(?P<name>[\w -]{0,40})\]")
+_DEFINED_REFERENCE = re.compile(r"\[([\w -]{1,40})\]: ")
 _MARKS = re.compile(
     r"(?<![\d*])\*{2,}+|\*{2,}+(?!\d)|`+|\[\^\w{1,20}\]|【[\d:]{1,9}†[^】]{0,80}】|<!--[^<>]{0,2000}-->"
     r"|(?<=[.,!?])(?:\[\d{1,3}\])+"
@@ -55,10 +58,11 @@ class _Block:
 
 def read_text(script: str, style: Style, *, markdown: bool) -> Iterator[Passage]:
     blocks = list(_blocks(script, markdown))
+    references = {"", *map(str.lower, _DEFINED_REFERENCE.findall(script))}
     for block in blocks:
         written = _with_spaces(block.lines, " ")
         if markdown and block.kind != "code":
-            written = _without_inline_marks(written).tidied()
+            written = _without_inline_marks(written, references).tidied()
         needs_full_stop = markdown and (block.kind != "prose" or block is not blocks[-1])
         yield Passage(written, style, block.boundary, needs_full_stop)
 
@@ -121,7 +125,9 @@ def _with_spaces(parts: list[Traced], separator: str) -> Traced:
     return Traced.joined(spaced[:-1])
 
 
-def _without_inline_marks(written: Traced) -> Traced:
+def _without_inline_marks(written: Traced, references: set[str]) -> Traced:
+    if _ANY_MARK.search(written.text) is None:
+        return written
     # Code, escapes and pause tags are blanked in a twin of the text, so that no mark is seen inside them.
     twin = Traced(PAUSE_TAG.sub(lambda tag: "\0" * len(tag[0]), written.text), written.starts, written.ends)
     literals = list(_LITERAL.finditer(twin.text))
@@ -136,6 +142,8 @@ def _without_inline_marks(written: Traced) -> Traced:
     apply([edit for found in literals for edit in _keeping(found, 2 if found[1] else 3)])
     apply([(*found.span(), "") for found in _MARKS.finditer(twin.text)])
     apply([(*found.span(), " ") for found in _BLOCK_TAGS.finditer(twin.text)])
+    links = (found for found in _REFERENCE.finditer(twin.text) if found["name"].lower() in references)
+    apply([edit for found in links for edit in _keeping(found, "inner")])  # but not matrix[i][j]
     for pair in _PAIRS:
         apply([edit for found in pair.finditer(twin.text) for edit in _keeping(found, "inner")])
     apply([(*found.span(), html.unescape(found[0])) for found in _ENTITY.finditer(twin.text)])

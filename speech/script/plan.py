@@ -14,7 +14,7 @@ from speech.script.pronunciations import Dictionary
 from speech.script.reading.reader import plain_letters, read
 from speech.script.reading.rules import blanked
 from speech.script.sentences import is_finished, is_punctuated, sentence_spans
-from speech.script.tokens import Token, cut, tokens_of
+from speech.script.tokens import Token, cut, ends_clause, tokens_of
 from speech.script.traced import Traced
 from speech.script.units import Pause, Sentence, Unit, Word
 from system.errors import invalid
@@ -22,6 +22,7 @@ from system.errors import invalid
 __all__ = ["Plan", "Unreadable", "VoiceDefinition", "plan"]
 
 GAP_MS = {Boundary.NONE: 0, Boundary.SENTENCE: 120, Boundary.PARAGRAPH: 400}
+CLAUSE_GAP_MS = 150  # engines trim their own silence, so a cut at a comma would lose its breath
 MIN_RATE, MAX_RATE = 0.25, 4.0
 MAX_PAUSES = 5_000
 _MAX_GROWTH = 5
@@ -206,7 +207,7 @@ def _sentence(written: Traced, tokens: list[Token], style: Style, language: str,
 def _gap_ms(before: Sentence, after: Sentence, boundary: Boundary) -> int:
     if before.voice != after.voice or (boundary == Boundary.NONE and is_finished(before.spoken)):
         return GAP_MS[Boundary.SENTENCE]
-    return GAP_MS[boundary]
+    return CLAUSE_GAP_MS if boundary == Boundary.NONE and ends_clause(before.spoken) else GAP_MS[boundary]
 
 
 def _check_growth(script: str, drafts: list[_Draft | Pause]) -> None:

@@ -24,7 +24,7 @@ _SHORTENED = {
     *MONTHS.keys() - {"May"},
     *WEEKDAYS,
     *(part for entries in PLAIN.values() for entry in entries for part in re.findall(r"(\w+)\.", entry)),
-    *("Mio", "Mrd", "Tsd", "Okt", "Dez", "тыс", "млн", "млрд", "гг", "кв", "Calif", "Fla", "Mass"),
+    *("Mio", "Mrd", "Tsd", "Okt", "Dez", "тыс", "млн", "млрд", "гг", "кв", "долл", "Calif", "Fla", "Mass"),
 } - {"es"}
 _OPENERS = re.compile(
     "The|This|That|These|Those|There|Then|They|Their|He|She|It|Its|We|You|Your|I|A|An|His|Her|Our|My|But|And|"
@@ -74,6 +74,8 @@ def _ends_here(text: str, start: int, end: re.Match[str]) -> bool:
     if word.lower() in _NEVER_LAST or (_LIST_NUMBER.fullmatch(word) and end.start() - start == len(word)):
         return False
     if word.lower() in LABELS and (following[0].isdigit() or re.fullmatch("[IVX]{2,}", following)):
+        return text.endswith(("said no", "says no", "say no", "or no"), 0, end.start())
+    if following[0].isdigit() and (word in ("ft", "lb", "lbs", "hr", "hrs") or word.endswith("str")):
         return False
     if word.lower() in _OFTEN_LAST:
         return following[0].isupper() and not _AFTER_A_TIME.fullmatch(following)

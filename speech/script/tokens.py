@@ -11,17 +11,19 @@ from system.errors import invalid
 
 MAX_UNIT_CHARACTERS = 400
 MAX_UNPROTECTED_CHARACTERS = 1000
-_QUICK_START_FROM_CHARACTERS = 80
+_QUICK_START_FROM_CHARACTERS, _SECOND_PART_CHARACTERS = 45, 140
 
 # Writing without spaces is taken a clause at a time.
 _TOKEN = re.compile(r"[^ ，、；：。！？]+[，、；：。！？」』）”]*|[，、；：。！？]+")
-_ARABIC_PREFIXES = ("و", "ف", "ب", "ل", "بـ", "لـ", "ال", "الـ")
+_ARABIC_PREFIXES = ("و", "ف", "ب", "ل", "بـ", "لـ", "ال", "الـ", "لل", "للـ")
 _CLAUSE_END = re.compile(r"(?:[,;:—–.!?…，、；：،؛]| -)[\"')»]*$")
 _CONJUNCTION = re.compile(
     "and|but|or|because|which|while|when|where|although|that|so|if|who|after|before|until|unless|"
     "und|aber|oder|et|mais|qui|que|y|pero|e|ma|che|mas|и|но|لكن"
 )
 _PREPOSITION = re.compile("in|on|at|to|for|with|from|by|into|about|through|over|under|during|without")
+_LEANS_ON_NEXT = re.compile(r"(?i:the|an?|of|and|to|in|my|doctor|mister|missus|saint)|(?:[A-Z]\.)+")
+_YEAR_OF_A_DATE = re.compile(r"(?:st|nd|rd|th), (?:\w+teen |twenty |two thousand)")
 
 
 @dataclass
@@ -121,11 +123,9 @@ def cut(tokens: list[Token], *, protect: bool, quick_start: bool) -> Iterator[li
             f"{MAX_UNPROTECTED_CHARACTERS:,}. Split it, or set protect_long_audio to true."
         )
     if quick_start and total > _QUICK_START_FROM_CHARACTERS:
-        done = _best_cut(tokens, ends, 0, 18, min(70, total - 15), 40, least=1)
-        done = done or _best_cut(tokens, ends, 0, 8, min(120, total - 15), 40, least=1)
-        done = done or _best_cut(tokens, ends, 0, 25, 60, 50)
-        if done:
-            yield tokens[:done]
+        for end in _opening_cuts(tokens, ends):
+            yield tokens[done:end]
+            done = end
     while protect and (left := ends[-1] - ends[done] - tokens[done].spaced) > MAX_UNIT_CHARACTERS:
         even = left // (left // MAX_UNIT_CHARACTERS + 1)
         end = _best_cut(tokens, ends, done, 80, min(MAX_UNIT_CHARACTERS, left - 40), even)
@@ -135,8 +135,22 @@ def cut(tokens: list[Token], *, protect: bool, quick_start: bool) -> Iterator[li
     yield tokens[done:]
 
 
+def _opening_cuts(tokens: list[Token], ends: list[int]) -> Iterator[int]:
+    """A few words first, then no more than can be made while those play."""
+    total = ends[-1]
+    first = _best_cut(tokens, ends, 0, 12, min(45, total - 15), 22, least=1)
+    first = first or _best_cut(tokens, ends, 0, 5, min(70, total - 15), 22, least=1)
+    first = first or (_best_cut(tokens, ends, 0, 20, 50, 30) if total > 80 else 0)
+    if not first:
+        return
+    yield first
+    left = total - ends[first]
+    if left > _SECOND_PART_CHARACTERS and (second := _best_cut(tokens, ends, first, 40, 120, 80, least=1)):
+        yield second
+
+
 def _best_cut(
-    tokens: list[Token], ends: list[int], first: int, shortest: int, longest: int, ideal: int, least: int = 0
+    tokens: list[Token], ends: list[int], first: int, shortest: int, longest: int, ideal: int, least: int = -1
 ) -> int:
     """The index of the token that should open the next part, or 0 if no place is as natural as `least`."""
     best, best_score = 0, (least, -MAX_UNPROTECTED_CHARACTERS)
@@ -150,8 +164,14 @@ def _best_cut(
     return best
 
 
+def ends_clause(spoken: str) -> bool:
+    return bool(_CLAUSE_END.search(spoken[-6:]))
+
+
 def _naturalness(before: str, after: str) -> int:
-    if _CLAUSE_END.search(before[-6:]):
+    if _LEANS_ON_NEXT.fullmatch(before) or _YEAR_OF_A_DATE.search(f"{before[-3:]} {after[:12]}"):
+        return -1
+    if ends_clause(before):
         return 3
     return 2 if _CONJUNCTION.fullmatch(after) else 1 if _PREPOSITION.fullmatch(after) else 0
 

@@ -108,7 +108,9 @@ def test_text_without_punctuation_is_cut_with_no_gap_and_no_loss(script):
 
 
 def test_a_long_sentence_is_cut_at_a_clause():
-    assert all(part.endswith(",") for part in outline("we walked on past the old mill, " * 30))
+    parts = outline("we walked on past the old mill, " * 30)
+    assert all(part.endswith(",") for part in parts[::2])
+    assert parts[1::2] == [150, 150]
 
 
 def test_an_unprotected_sentence_stays_whole_up_to_its_limit():
@@ -123,7 +125,7 @@ def test_quick_start_shortens_only_the_first_sentence():
         "we walked down to the harbour and watched the boats come in.",
     )
     whole = f"{opening} {rest}"
-    assert outline(f"{whole} {whole}", quick_start=True) == [opening, rest, 120, whole]
+    assert outline(f"{whole} {whole}", quick_start=True) == [opening, 150, rest, 120, whole]
 
 
 def test_editing_one_sentence_leaves_the_others_as_they_were():

@@ -19,15 +19,20 @@ _STYLED = re.compile(
 )
 _TYPOGRAPHY = str.maketrans("’‘‚ʼ“”„‐‑‒−′″⁄µ", "''''\"\"\"----'\"/μ")
 _EASTERN_DIGITS = str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹٫٬٪", "01234567890123456789.,%")
+_COMMA_IN_A_NUMBER = re.compile(r"،(?<=\d،)(?=\d)")
 _EMOJI = regex.compile(
     r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\p{Co}"
     r"\ufe0e\ufe0f\u20e3\u2500-\u27bf\u2b00-\u2bff\U000e0020-\U000e007f--[©↔➡➔➜♯♭]]\u200d?",
     regex.V1,
 )
 _SILENT = (
-    word_rule(r"¯\\?_\(ツ\)_/¯|(?<![^ ])(?:[:;]-?[)(DP]|<3(?![ ]?[a-z])|\^_\^)(?![^ .,!?])", ""),
     word_rule(
-        r"(?<![^ ]):(?=[a-z_]*[a-z]{3})[a-z_]{3,30}:(?![^ .,!?])", lambda m: m[0].replace("_", " ")[1:-1]
+        r"¯\\?_\(ツ\)_/¯|(?<![^ ])(?:[:;]-?[)(DP]|<3(?![ ]?[a-z])|\^_\^)(?![^ .,!?])", "", needs="¯:;<^"
+    ),
+    word_rule(
+        r"(?<![^ ]):(?=[a-z_]*[a-z]{3})[a-z_]{3,30}:(?![^ .,!?])",
+        lambda m: m[0].replace("_", " ")[1:-1],
+        needs=":",
     ),
 )
 
@@ -49,17 +54,25 @@ def read(text: str, language: str, fixed: list[Reading], *, normalize: bool) -> 
     readings += apply_rules(_rules(language), left)
     readings.sort(key=lambda reading: reading.start)
     if not text.isascii():
-        readings += [
-            Reading(emoji.start(), emoji.end()) for emoji in _EMOJI.finditer(blanked(text, readings))
-        ]
+        readings += map(_for_emoji, _EMOJI.finditer(blanked(text, readings)))
     return text, sorted(readings, key=lambda reading: reading.start)
+
+
+def _for_emoji(emoji: regex.Match[str]) -> Reading:
+    """Nothing is said, but words on both sides stay apart and a keycap that opens a line numbers it."""
+    start, end = emoji.span()
+    if emoji[0] == "\u20e3" and start <= 2:
+        return Reading(start, end, ".")
+    return Reading(start, end, " " * emoji.string.startswith("\0", end))
 
 
 def _plain_typography(text: str, language: str) -> str:
     if text.isascii() or language in ("zh", "ja", "el"):
         return text
     text = text.translate(_TYPOGRAPHY)
-    return text.translate(_EASTERN_DIGITS) if language in READ_IN_FULL else text
+    if language not in READ_IN_FULL:
+        return text
+    return _COMMA_IN_A_NUMBER.sub(",", text.translate(_EASTERN_DIGITS))
 
 
 @cache

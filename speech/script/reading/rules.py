@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from speech.script.passages import Reading
 
 # Claimed text is blanked with its kind, so that a later rule can tell that a dash lies between two times.
 OTHER, TIME, DATE, AMOUNT, NUMBER = "\0\1\2\3\4"
 BLANK = r"\x00-\x04"  # for use inside a character class
+BLANKS, DIGITS = OTHER + TIME + DATE + AMOUNT + NUMBER, "0123456789"
 
 Say = Callable[[re.Match[str]], str | None]  # None leaves the match to later rules
 
@@ -18,26 +20,26 @@ class Rule:
     pattern: re.Pattern[str]
     say: Say
     kind: str
-    needs_digit: bool
+    needs: frozenset[str]  # a sentence with none of these characters is not searched
 
 
-def rule(pattern: str, say: Say | str, kind: str = OTHER, *, needs_digit: bool = True) -> Rule:
-    return Rule(re.compile(pattern), (lambda _: say) if isinstance(say, str) else say, kind, needs_digit)
+def rule(pattern: str, say: Say | str, kind: str = OTHER, *, needs: str = DIGITS) -> Rule:
+    return Rule(re.compile(pattern), (lambda _: say) if isinstance(say, str) else say, kind, frozenset(needs))
 
 
-def word_rule(pattern: str, say: Say | str, kind: str = OTHER) -> Rule:
-    return rule(pattern, say, kind, needs_digit=False)
+def word_rule(pattern: str, say: Say | str, kind: str = OTHER, *, needs: str = "") -> Rule:
+    """A rule for text that may hold no digit."""
+    return rule(pattern, say, kind, needs=needs)
 
 
-_DIGIT = re.compile(r"\d")
 _ONLY_CLOSERS = re.compile(r"[\"')\]» ]*\Z")
 
 
 def apply_rules(rules: Sequence[Rule], text: str) -> list[Reading]:
     readings: list[Reading] = []
-    has_digit = bool(_DIGIT.search(text))
+    present = set(text)
     for one in rules:
-        if one.needs_digit and not has_digit:
+        if (one.needs and one.needs.isdisjoint(present)) or not one.pattern.search(text):
             continue
         claimed = [
             Reading(*found.span(), spoken + "." * _took_full_stop(found))
@@ -47,7 +49,7 @@ def apply_rules(rules: Sequence[Rule], text: str) -> list[Reading]:
         if claimed:
             readings += claimed
             text = blanked(text, claimed, one.kind)
-            has_digit = has_digit and bool(_DIGIT.search(text))
+            present = set(text)
     return readings
 
 
@@ -66,11 +68,23 @@ def blanked(text: str, readings: Sequence[Reading], blank: str = OTHER) -> str:
 def preceded(found: re.Match[str], pattern: str) -> bool:
     """Whether the text just before the match ends in whole words that fit the pattern, in any case."""
     start = found.start()
-    return bool(re.compile(rf"(?i)(?<!\w)(?:{pattern})\Z").search(found.string, max(0, start - 40), start))
+    return bool(_ending_in(pattern).search(found.string, max(0, start - 40), start))
+
+
+@cache
+def _ending_in(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?i)(?<!\w)(?:{pattern})\Z")
 
 
 def followed(found: re.Match[str], pattern: str) -> bool:
     return bool(re.compile(pattern).match(found.string, found.end(), found.end() + 60))
+
+
+def mentions(found: re.Match[str], pattern: str) -> bool:
+    """Whether a word near the match starts with the pattern, in any case."""
+    return bool(
+        re.compile(rf"(?i)\b(?:{pattern})").search(found.string, max(0, found.start() - 80), found.end() + 60)
+    )
 
 
 def either(words: Iterable[str]) -> str:

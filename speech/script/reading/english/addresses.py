@@ -2,7 +2,7 @@
 
 import re
 
-from speech.script.abbreviations import table
+from speech.script.abbreviations import STATES_IN_PRINT, listed, table
 from speech.script.reading.english.numbers import START, cardinal, digits, year
 from speech.script.reading.links import ADDRESS, spell_address
 from speech.script.reading.rules import BLANK, NUMBER, either, followed, phrase, preceded, rule, word_rule
@@ -19,6 +19,12 @@ _STATES = table(
     "NM=New Mexico; NY=New York; NC=North Carolina; ND=North Dakota; OH=Ohio; OK=Oklahoma; OR=Oregon; "
     "PA=Pennsylvania; RI=Rhode Island; SC=South Carolina; SD=South Dakota; TN=Tennessee; TX=Texas; UT=Utah; "
     "VT=Vermont; VA=Virginia; WA=Washington; WV=West Virginia; WI=Wisconsin; WY=Wyoming"
+)
+_ALSO_WORDS = listed("AL AR CO CT DC DE HI ID IN LA MA MD ME MS OH OK OR PA")
+_PARTIES = table("D=Democrat; R=Republican; I=Independent")
+_NUMBERED_THINGS = (
+    r"room|rm\.?|suite|ste\.?|apt\.?|apartment|flight(?: [A-Z]{2})?|route|rte\.|highway|hwy\.?|box|boeing|"
+    "error|http|status|code|port|rtx|gtx|rfc|iso|form"
 )
 COMPASS = table("N=North; S=South; E=East; W=West; NE=Northeast; NW=Northwest; SE=Southeast; SW=Southwest")
 STREET = (
@@ -64,6 +70,15 @@ def _dotted(found: re.Match[str]) -> str | None:
     return ("version " if found["v"] and not preceded(found, "version ") else "") + " point ".join(said)
 
 
+def _flag(found: re.Match[str]) -> str | None:
+    """The dashes of a command's option, unless they open a line of dialogue."""
+    return (
+        " ".join(["dash"] * len(found[0]))
+        if found.start() or followed(found, r"[a-z][\w-]*(?:[:=]|$)")
+        else None
+    )
+
+
 def _phone(found: re.Match[str]) -> str:
     groups = [digits(group) for group in re.findall(r"\d+", found[0])]
     groups = ["eight hundred" if group == "eight zero zero" else group for group in groups[:2]] + groups[2:]
@@ -86,23 +101,36 @@ def _code(found: re.Match[str]) -> str | None:
 
 def _numbered_thing(found: re.Match[str]) -> str | None:
     """Room 204 is "two oh four"."""
-    things = r"room|rm\.?|suite|ste\.?|apt\.?|apartment|flight(?: [A-Z]{2})?|route|highway|boeing|error|http|status|code|port|rtx|gtx"
-    if preceded(found, f"(?:{things}) #?") or followed(found, rf" (?:{_STREET_NAME}|error\b|Not Found)"):
-        return year(int(found[0]))
+    if preceded(found, f"(?:{_NUMBERED_THINGS}) #?") or followed(
+        found, rf" (?:{_STREET_NAME}|error\b|Not Found)"
+    ):
+        return year(int(found[0])) if len(found[0]) < 5 else digits(found[0])
     return None
 
 
+def _state(found: re.Match[str]) -> str | None:
+    """After a town. A code that is also a word or a degree needs a ZIP code to be sure."""
+    return _STATES[found[0]] if preceded(found, r"(?-i:[A-Z][a-z]+), ") else None
+
+
+def _state_in_print(found: re.Match[str]) -> str | None:
+    if found["party"]:
+        return f"{_PARTIES[found['party']]} of {STATES_IN_PRINT[found['state']]}"
+    return STATES_IN_PRINT[found["state"]] if preceded(found, r"(?-i:[A-Z][a-z]+), ") else None
+
+
 LINK_RULES = (
-    word_rule(ADDRESS, lambda m: spell_address(m[0], SYMBOL_NAMES, _number_in_a_name)),
-    word_rule(r"(?<![\w@])@(?=[A-Za-z_])", "at"),
-    word_rule(r"(?<![\w#&])#(?=[A-Za-z]\w)(?![0-9A-Fa-f]{6}\b)", "hashtag"),
+    word_rule(ADDRESS, lambda m: spell_address(m[0], SYMBOL_NAMES, _number_in_a_name), needs="./:"),
+    word_rule(r"(?<![\w@])@(?=[A-Za-z_])", "at", needs="@"),
+    word_rule(r"(?<![\w#&])#(?=[A-Za-z]\w)(?![0-9A-Fa-f]{6}\b)", "hashtag", needs="#"),
+    word_rule(r"(?<![^ (])--?(?=[a-zA-Z](?:\b|(?<=--.)|[a-z]{1,2}\b))", _flag, needs="-"),
 )
 NUMBER_RULES = (
     rule(r"\b0x([0-9A-Fa-f]{1,32})\b", lambda m: "zero x " + " ".join(digits(c) or c.upper() for c in m[1])),
     rule(r"(?<![\w.+-])(?:\+?1[-. ]?)?(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}(?![\d-])", _phone),
     rule(r"(?<![\w+])\+(?=(?:[-. ()]{0,2}\d){8})\d{1,15}+(?:[-. ]\(?\d{1,10}+\)?){0,6}(?<!\))", _phone),
     rule(
-        r"(?<![\w.,/:-])(?:0\d{1,4}(?:[ -]\d{3,7}){1,3}|1-8\d\d(?=-[A-Z])|\d{3}-\d\d-\d{4})(?![\d-]\d|\d)",
+        r"(?<![\w.,/:-])(?<!\d )(?:0\d{1,4}(?:[ -]\d{3,7}){1,3}|1-8\d\d(?=-[A-Z])|\d{3}-\d\d-\d{4})(?![\d-]\d|\d)",
         _phone,
     ),
     rule(r"(?<![\w-])(?:\d{4}([ -])\d{4}\1\d{4}\1\d{4}|97[89](?:-\d{1,7}){2,4})(?!\d)", _phone),
@@ -115,13 +143,20 @@ NUMBER_RULES = (
         rf"(?<=[a-z], )({either(_STATES)}) (\d{{5}})(?:-(\d{{4}}))?\b",
         lambda m: phrase(_STATES[m[1]], digits(m[2]) + (f", {digits(m[3])}" if m[3] else "")),
     ),
+    word_rule(rf"(?<=, )(?:{either(_STATES.keys() - set(_ALSO_WORDS))})(?![\w'-])", _state, needs=","),
+    word_rule(
+        rf"(?:(?<=, )|(?<=[ (])(?P<party>[DRI])-)(?P<state>{either(STATES_IN_PRINT)})\.(?=[,)]| [a-z]|$)",
+        _state_in_print,
+        needs=",-",
+    ),
+    rule(r"(?<=\x00 )x(\d{1,5})\b", lambda m: f"extension {digits(m[1])}"),
     rule(
         r"(?<![\w.,$€£])[1-9]\d{0,2}(?: \d{3}){0,3} 000(?!\d)",
         lambda m: cardinal(int(m[0].replace(" ", ""))),
         NUMBER,
     ),
     rule(r"(?<![\w.,$])\d{3,20}\b(?![.,]\d)", _code),
-    rule(r"(?<![\w.,$])[1-9]\d{2,3}(?![\d%]|[.,]\d)", _numbered_thing),
+    rule(r"(?<![\w.,$])[1-9]\d{2,4}(?![\d%]|[.,]\d)", _numbered_thing),
     rule(
         rf"(?<=[\d{BLANK}] )({either(COMPASS)})\.?(?= {_STREET_NAME})",
         lambda m: COMPASS[m[1]],

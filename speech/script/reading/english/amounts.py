@@ -7,7 +7,17 @@ from speech.script.abbreviations import table
 from speech.script.reading.english.addresses import COMPASS
 from speech.script.reading.english.dates import COUNTED
 from speech.script.reading.english.numbers import DECIMAL, START, cardinal, decimal, fraction
-from speech.script.reading.rules import AMOUNT, either, followed, phrase, preceded, rule, word_rule
+from speech.script.reading.rules import (
+    AMOUNT,
+    DIGITS,
+    either,
+    followed,
+    mentions,
+    phrase,
+    preceded,
+    rule,
+    word_rule,
+)
 
 # A name is "singular" or "singular|plural". A currency's hundredth follows a comma.
 _CURRENCIES = table(
@@ -46,23 +56,49 @@ _UNITS = table(
     "GWh=gigawatt hour; TWh=terawatt hour; V=volt; mV=millivolt; kV=kilovolt; mA=milliamp; mAh=milliamp hour; "
     "Ω=ohm; kΩ=kilohm; kJ=kilojoule; cal=calorie; kcal=kilocalorie; hp=horsepower|horsepower; Nm=newton meter; "
     "Pa=pascal; hPa=hectopascal; kPa=kilopascal; MPa=megapascal; mmHg=millimeter of mercury|millimeters of mercury; "
-    "mol=mole; mmol=millimole; dB=decibel; px=pixel; MP=megapixel; pts=point; pcs=piece; in=inch|inches"
+    "mol=mole; mmol=millimole; dB=decibel; px=pixel; MP=megapixel; pts=point; pcs=piece; in=inch|inches; "
+    "μL=microliter; μl=microliter; μM=micromolar|micromolar; mM=millimolar|millimolar; ly=light year; ac=acre; "
+    "AU=astronomical unit; eV=electron volt; keV=kiloelectron volt; MeV=megaelectron volt; GeV=gigaelectron volt; "
+    "atm=atmosphere; kN=kilonewton; MJ=megajoule; IU=international unit; kts=knot; dpi=dot per inch|dots per inch; "
+    "wpm=word per minute|words per minute; Tbs=tablespoon; tbs=tablespoon; TBSP=tablespoon; Tsp=teaspoon"
 )
 _PER = table("d=day; day=day; week=week; month=month; year=year; hour=hour; minute=minute; second=second")
 _POWERS = {"²": "square ", "2": "square ", "³": "cubic ", "3": "cubic ", "sq": "square ", "cu": "cubic "}
 
-_VULGAR = "[¼-¾⅐-⅞]"
-_FRACTION = rf"(?:\d{{1,3}}[ -](?=\d\d?/))?\d\d?/\d{{1,3}}(?![\d/]|\.\d)|(?:\d{{1,3}} ?)?{_VULGAR}"
+_VULGARS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+_VULGAR = f"[{_VULGARS}]"
+_FRACTION = rf"(?:\d{{1,3}}[ -](?=\d\d?/))?\d\d?/(?:1000|\d{{1,3}})(?![\d/]|\.\d)|(?:\d{{1,3}} ?)?{_VULGAR}"
 _CONTINENTAL = r"\d{1,3}(?:\.\d{3}){0,4},\d\d(?![\d,])"  # 1.234,56
 _SIGN = rf"(?:{either(_CURRENCIES)})"
 _SCALE = rf"(?: (?i:thousand|million|billion|trillion|lakh|crore)\b|(?:{either(_SCALES)})\b| (?:bn|mn|mln|[MBK])\b)"
 _LENGTH = "(?:mm|cm|km|m|ft|in|mi|yd)"
 _UNIT = (
     rf"(?:(?P<shape>sq|cu)\.? ?)?(?P<unit>[°º] ?[CF]|{either(_UNITS)}|º)"
-    rf"(?P<power>[²³]|(?<=[mt])[23])?(?:(?<=[%°¢])|(?![\w']|-[a-z]{{1,5}}\b(?<!-long)(?<!-wide)(?<!-old)))"
+    rf"(?P<power>[²³]|(?<=[mt])[23])?(?:(?<=[%°¢])|(?![\w'⁻]|-[a-z]{{1,5}}\b(?<!-long)(?<!-wide)(?<!-old)))"
 )
 _CLEAR_UNIT = either(unit for unit in _UNITS if len(unit) > 1 and unit != "in")
-_JOINING = "and|or|to|of|in|on|at|for|per|a|an|is|was|with|from|by|each|but|that"
+_JOINING = (
+    "and|or|to|of|in|on|at|for|per|a|an|is|was|with|from|by|each|but|that|the|as|I|you|he|she|it|we|they|"
+    "are|were|will|would|has|had|back|left|spent|paid|went|[a-z]{3,}ed"
+)
+_SEATS = r"(?:seat|apt|apartment|gate|room|row|unit|flat|suite|exit)\.? "
+_WARMTH = "temp|oven|bak|roast|preheat|heat|cook|boil|freez|high|low|weather|cold|hot|warm|fever|sunny|degree|outside"
+_KITCHEN = "add|mix|stir|whisk|flour|sugar|butter|milk|salt|oil|water|rice|cream|tsp|tbsp"
+_PHYSICS = "current|volt|force|energy|draw|circuit|charg|fuse|load|work"
+# Letters that are units only near words like these.
+_DOUBTFUL_UNITS = {
+    "F": (_UNITS["°F"], _WARMTH),
+    "C": (_UNITS["°C"], _WARMTH),
+    "K": ("kelvin|kelvin", "temp|boil|melt|freez|cool|heat|absolute"),
+    "c": ("cup", _KITCHEN),
+    "T": ("tablespoon", _KITCHEN),
+    "pt": ("pint", _KITCHEN),
+    "A": ("amp", _PHYSICS),
+    "N": ("newton", _PHYSICS),
+    "J": ("joule", _PHYSICS),
+    "t": ("tonne", "weigh|cargo|load|steel|emi|CO"),
+    "st": ("stone|stone", "weigh|lost|lose"),
+}
 
 
 def _named(name: str, is_one: bool) -> str:
@@ -72,7 +108,9 @@ def _named(name: str, is_one: bool) -> str:
 
 def _describes_a_noun(found: re.Match[str]) -> bool:
     """As in "a $5 bill" and "a 10 km run", where the unit is singular."""
-    return preceded(found, "an? ") and followed(found, rf" (?!(?:{_JOINING})\b)[A-Za-z]")
+    return preceded(found, "(?:an?|the|its|their|this) ") and followed(
+        found, rf" (?!(?:{_JOINING})\b)[A-Za-z]"
+    )
 
 
 def _scale(written: str | None) -> str:
@@ -132,7 +170,7 @@ def _lone_fraction(found: re.Match[str]) -> str | None:
 
 def _part_of(fraction: str, unit: str) -> str:
     """A fraction as it is said before a unit: "three quarters of a", but "one half"."""
-    if "and " in fraction or fraction == "one half":
+    if re.search(r"\band ", fraction) or fraction == "one half":
         return fraction
     return f"{fraction} of {'an' if unit.startswith(('inch', 'ounce', 'hour')) else 'a'}"
 
@@ -145,20 +183,42 @@ def _slashed(found: re.Match[str]) -> str:
     return f"{left} {'out of' if top <= bottom else 'over'} {right}"
 
 
+def _is_a_length(found: re.Match[str]) -> bool:
+    """Whether "in" after a number is inches."""
+    if followed(found, r" ?(?:[x×)]|(?:long|wide|tall|thick|deep|high|of|by|apart|in)\b)"):
+        return True
+    is_measured = (
+        preceded(found, r"(?:to|by|x|about|of|is|was|are|than|measures|\w+:) |× ?")
+        or not found["amount"].isdecimal()
+    )
+    return is_measured and followed(found, r"[.,;]|$")
+
+
+def _doubtful_measure(found: re.Match[str]) -> str | None:
+    name, subject = _DOUBTFUL_UNITS[found["unit"]]
+    amount, is_spaced = found["amount"], bool(found["gap"])
+    if found["unit"] == "c" and not is_spaced and len(amount) == 2:
+        return f"{decimal(amount)} cents" if amount.isdecimal() else None
+    if not (is_spaced or found["unit"] in "FCA") or preceded(found, _SEATS) or not mentions(found, subject):
+        return None
+    return _with_unit(amount, name, _describes_a_noun(found))
+
+
+def _with_unit(amount: str, name: str, is_attribute: bool, shape: str = "") -> str | None:
+    if re.fullmatch(DECIMAL, amount):
+        return phrase(decimal(amount), shape + _named(name, amount == "1" or is_attribute))
+    if not (spoken := _fraction(amount)):
+        return None
+    name = _named(name, is_attribute or not re.search(r"\band ", spoken))
+    return phrase(_part_of(spoken, name), shape + name)
+
+
 def _measure(found: re.Match[str]) -> str | None:
     unit, amount = found["unit"].replace("º", "°").replace("° ", "°"), found["amount"]
     is_spaced, power = found["gap"] == " ", found["shape"] or found["power"]
-    if (
-        unit == "in"
-        and found["gap"]
-        and not (power or found["dot"] or followed(found, r" ?(?:[x×)]|(?:long|wide|tall|thick)\b)"))
-    ):
+    if unit == "in" and found["gap"] and not (power or found["dot"] or _is_a_length(found)):
         return None
-    if (
-        len(unit) == 1
-        and unit.isalpha()
-        and (found["gap"] == "-" or preceded(found, r"(?:seat|apt|gate|row)\.? |[A-Z]"))
-    ):
+    if len(unit) == 1 and unit.isalpha() and (found["gap"] == "-" or preceded(found, f"{_SEATS}|[A-Z]")):
         return None
     if (
         unit == "m"
@@ -169,16 +229,14 @@ def _measure(found: re.Match[str]) -> str | None:
         )
     ):
         return phrase(decimal(amount), "million") if re.fullmatch(DECIMAL, amount) else None
-    is_fraction = not re.fullmatch(DECIMAL, amount)
-    spoken = _fraction(amount) if is_fraction else decimal(amount)
-    if spoken is None or (power and not re.fullmatch(_LENGTH, unit)):
+    if power and not re.fullmatch(_LENGTH, unit):
         return None
     name = _UNITS[unit]
     if unit == "m" and (followed(found, r" \d+s\b") or preceded(found, r"\d+h ")):
         name = "minute"
-    is_one = amount == "1" or (is_fraction and " and " not in f" {spoken} ".replace("\t", " "))
-    name = _named(name, is_one or found["gap"] == "-" or _describes_a_noun(found))
-    return phrase(_part_of(spoken, name) if is_fraction else spoken, _POWERS.get(power or "", "") + name)
+    return _with_unit(
+        amount, name, found["gap"] == "-" or _describes_a_noun(found), _POWERS.get(power or "", "")
+    )
 
 
 def _per(found: re.Match[str]) -> str:
@@ -190,9 +248,7 @@ def _per(found: re.Match[str]) -> str:
 
 def _large(found: re.Match[str]) -> str | None:
     """10k and 7B are quantities; 4K and seat 12B are not."""
-    if found[0] in ("4K", "8K", "5K", "2K", "401k", "401K") or preceded(
-        found, r"(?:seat|apt|apartment|gate|room|row|unit|flat|suite)\.? "
-    ):
+    if found[0] in ("4K", "8K", "5K", "2K", "401k", "401K") or preceded(found, _SEATS):
         return None
     is_quantity = found[2] in ("k", "K", "bn") or "." in found[1] or (len(found[1]) > 1 and found[2] == "M")
     return (
@@ -237,24 +293,35 @@ MONEY_RULES = (
 )
 MEASURE_RULES = (
     rule(rf"{START}({DECIMAL})° ?(?:(\d\d?)' ?(?:({DECIMAL})\" ?)?)?([NSEW])\b", _position, AMOUNT),
-    rule(rf"{START}(?<!\w)(\d)(?:' ?| ?ft\.? (?=\d\d? ?in\b))(1[01]|\d)(?: ?in\b|\"|''|\b)", _height, AMOUNT),
+    rule(
+        rf"{START}(?<!\w)(\d)(?:' ?| ?ft\.? (?=\d\d? ?in\b))(1[01]|\d)(?: ?in\b(?:\.(?= [a-z]|,))?|\"|''|\b)",
+        _height,
+        AMOUNT,
+    ),
     rule(rf"{START}({DECIMAL})\"", _inches, AMOUNT),
     rule(
         rf"{START}(?<![A-WYZa-wyz/])(?P<amount>{_FRACTION}|{DECIMAL})(?P<gap>[ -]?){_UNIT}"
         r"(?P<dot>(?<=[a-z])\.(?= [a-z(]|,))?",
         _measure,
         AMOUNT,
-        needs_digit=False,
+        needs=DIGITS + _VULGARS,
+    ),
+    rule(
+        rf"{START}(?<![A-Za-z/])(?P<amount>{_FRACTION}|{DECIMAL})(?P<gap> ?)(?P<unit>{either(_DOUBTFUL_UNITS)})"
+        r"(?![\w'-]|\.\w)(?:\.(?= [a-z]))?",
+        _doubtful_measure,
+        AMOUNT,
+        needs=DIGITS + _VULGARS,
     ),
     rule(rf"{START}(?<![A-Za-z])({DECIMAL})(k|K|M|B|bn)\b", _large, AMOUNT),
     rule(r"(?<=\x03)/(?=100 ?km\b)100 ?km", "per hundred kilometers", AMOUNT),
-    word_rule(r"(?<=\x03)/([a-zA-Z]{1,12})([²³]?)(?!\w)", _per, AMOUNT),
-    word_rule(rf"{START}(?<![/A-Za-z])(?:{_FRACTION})", _lone_fraction, AMOUNT),
+    word_rule(r"(?<=\x03)/([a-zA-Z]{1,12})([²³]?)(?!\w)", _per, AMOUNT, needs="/"),
+    word_rule(rf"{START}(?<![/A-Za-z])(?:{_FRACTION})", _lone_fraction, AMOUNT, needs="/" + _VULGARS),
     rule(rf"{START}(?<!/)(?!\d{{4}}/)({DECIMAL})/({DECIMAL})(?!/)", _slashed, AMOUNT),
-    word_rule(r"(?<=\x03)(?:rd|th)s?\b", ""),
+    word_rule(r"(?<=\x03)(?:rd|th)s?\b", "", needs=AMOUNT),
     word_rule(
-        rf"(?:(?<=\x03 )|(?<=illion )|(?<=per ))({_CLEAR_UNIT})\b",
+        rf"(?<= )(?:(?<=\x03 )|(?<=illion )|(?<=per ))({_CLEAR_UNIT})(?![\w⁻])",
         lambda m: _named(_UNITS[m[1]], preceded(m, "per ")),
     ),
-    word_rule(r"° ?([CF])\b", lambda m: _named(_UNITS[f"°{m[1]}"], False)),
+    word_rule(r"° ?([CF])\b", lambda m: _named(_UNITS[f"°{m[1]}"], False), needs="°"),
 )

@@ -29,11 +29,17 @@ _NOT_PLURAL = (
 COUNTED = (
     rf" (?!(?:{_NOT_PLURAL})\b)(?:[a-z]+[a-rt-z]s|people|men|women|children|feet|staff|more|per|percent)\b"
 )
-_SURELY_A_YEAR = r"(?:since|until|till|circa|ca?\.|year|during|early|late|mid|born|fiscal|FY|AD|©|copyright|spring|summer|autumn|fall|winter|class of|Q[1-4])[ -]?"
+_SURELY_A_YEAR = (
+    r"(?:since|until|till|circa|ca?\.|year|during|early|late|mid|born|fiscal|FY|AD|©|copyright|"
+    r"spring|summer|autumn|fall|winter|class of|Q[1-4])[ -]?"
+)
 _MAYBE_A_YEAR = (
     r"(?:in|from|by|of|before|after|between|to|and|around|the|its|their|his|her|our|a|through|\w+'s) "
 )
-_SURELY_A_COUNT = r"(?:about|over|under|than|nearly|almost|approximately|roughly|exactly|only|totals?(?: of| is)?|scored?|number|costs?|equals|plus|minus|times) |[=+×*#] ?"
+_SURELY_A_COUNT = (
+    r"(?:about|over|under|than|nearly|almost|approximately|roughly|exactly|only|"
+    r"totals?(?: of| is)?|scored?|number|costs?|equals|plus|minus|times) |[=+×*#] ?"
+)
 
 
 def _month(found: re.Match[str]) -> str:
@@ -92,7 +98,9 @@ def _numeric(found: re.Match[str]) -> str | None:
 
 
 def _month_and_day(found: re.Match[str]) -> str | None:
-    is_date = preceded(found, r"(?:on|due|until|dated|\w+day,?) ") and not followed(found, r" (?:of|cups?)\b")
+    is_date = preceded(
+        found, r"(?:on|due|until|dated|expires|\w+day,?|(?:birthday|date|deadline)(?: is|:)) "
+    ) and not followed(found, r" (?:of|cups?)\b")
     return _date(int(found[1]), int(found[2]), "") if is_date else None
 
 
@@ -119,6 +127,12 @@ def _clock(found: re.Match[str]) -> str | None:
 def _duration(found: re.Match[str]) -> str | None:
     if preceded(found, r"at |\x02 ?|\x02T") or followed(
         found, r" ?(?:[apAP]\.?[mM]|UTC|GMT|Z|[A-Z]{1,2}[SD]T)\b"
+    ):
+        return None
+    if (
+        len(found[1]) == 2
+        and found[1] != "00"
+        and not preceded(found, r"(?:in|of|took|lasted|ran|duration:?) ")
     ):
         return None
     nouns = zip(map(int, found.groups()), ("hour", "minute", "second"), strict=True)
@@ -185,7 +199,7 @@ def _weekday(found: re.Match[str]) -> str | None:
 
 DATE_RULES = (
     rule(
-        r"(?<![\d/.-])(\d{4})([-/])(\d\d?)\2(\d\d?)(?![\d/])",
+        r"(?<![\d/.-])([12]\d{3})([-/.])(\d\d?)\2(\d\d?)(?![\d/]|\.\d)",
         lambda m: _date(int(m[3]), int(m[4]), m[1]),
         DATE,
     ),
@@ -199,19 +213,19 @@ DATE_RULES = (
     ),
     rule(rf"{_MONTH} (?:the )?{_DAYS}{_NOT_A_COUNT}(?:(?P<comma>,?) {_YEAR})?", _month_first, DATE),
     rule(rf"{_MONTH}(?P<comma>,?) {_YEAR}", lambda m: _month(m) + _year_after(m), DATE),
-    word_rule(rf"{_MONTH}(?!\w)", _lone_month, DATE),
+    word_rule(rf"{_MONTH}(?!\w)", _lone_month, DATE, needs="JFMASOND"),
 )
 TIME_RULES = (
     rule(rf"{START}(?<!:)(\d\d?):([0-5]\d):([0-5]\d)(?!\d)", _duration, TIME),
-    rule(rf"{START}(?<!:)(\d{{1,4}}):(\d{{1,7}})(?![\d:])", _colon),
+    rule(rf"{START}(?<!:)(\d{{1,4}}):(\d{{1,7}})(?![\d:])", _colon, TIME),
     rule(
         rf"{START}(?<![$€£])(?P<hour>\d\d?)(?=[:.]\d| ?[apAP]\.?[mM]\b)"
         rf"(?:(?P<mark>[:.])(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?(?!\d)(?: ?{_MERIDIEM}|(?<=[:.]\d\d))",
         _clock,
         TIME,
     ),
-    word_rule(r"(?<=\x01)Z\b", "UTC"),
-    word_rule(rf"\b({_WEEKDAY})\b\.?", _weekday, DATE),
+    word_rule(r"(?<=\x01)Z\b", "UTC", needs=TIME),
+    word_rule(rf"\b({_WEEKDAY})\b\.?", _weekday, DATE, needs="MTWFS"),
 )
 DECADE_RULE = rule(r"(?<![\w.,$])'?(?P<decade>[12]\d\d0|100|\d0)'?s\b", _decade, DATE)
 YEAR_RULES = (

@@ -14,7 +14,17 @@ from speech.script.reading.english.numbers import (
     plural,
     year,
 )
-from speech.script.reading.rules import BLANK, NUMBER, TIME, followed, preceded, rule, word_rule
+from speech.script.reading.rules import (
+    AMOUNT,
+    BLANK,
+    BLANKS,
+    NUMBER,
+    TIME,
+    followed,
+    preceded,
+    rule,
+    word_rule,
+)
 
 _LONGEST_BARE_NUMBER = 9  # digits; anything longer without commas is an identifier
 
@@ -39,6 +49,11 @@ def _number(found: re.Match[str]) -> str:
 
 def _scientific(found: re.Match[str]) -> str:
     return f"{decimal(found[1])} times ten to the power of {'minus ' * (found[2] == '-')}{cardinal(int(found[3]))}"
+
+
+def _power_of_ten(found: re.Match[str]) -> str:
+    power = f"ten {words.power(found[2])}"
+    return f"{decimal(found[1])} times {power}" if found[1] else power
 
 
 def _dash(found: re.Match[str]) -> str | None:
@@ -67,8 +82,12 @@ RULES = (
     addresses.VERSION_RULE,
     dates.DECADE_RULE,
     rule(rf"{START}(?<!\w)({DECIMAL})[eE]([+-]?)(\d{{1,3}})\b", _scientific, NUMBER),
+    rule(
+        rf"{START}(?:({DECIMAL}) ?[×x*·] ?)?10(\^-?\d{{1,3}}(?!\d)|⁻?[⁰¹²³⁴-⁹]{{1,3}})", _power_of_ten, AMOUNT
+    ),
+    rule(r"(?<=\x03 )m(?=/s\b|[ .,]|$)", "meters", AMOUNT, needs=AMOUNT),
     rule(r"\b50-50\b", "fifty-fifty"),
-    rule(r"(?<=\bUTC|\bGMT)-(?=[\d\x01])", "minus"),
+    rule(r"(?<=\bUTC|\bGMT)-(?=[\d\x01])", "minus", needs="-"),
     rule(r"(?<=\x01)\.(\d{1,3})(?!\d)", lambda m: f"point {digits(m[1])}", TIME),
     rule(r"\b(\d\d)(ers)\b", lambda m: cardinal(int(m[1])).removesuffix("e") + m[2]),
     rule(r"\b401\(k\)", "four oh one K"),
@@ -86,9 +105,17 @@ RULES = (
     ),
     rule(r"(?<![\w.])(\d\d?)'s\b", lambda m: plural(cardinal(int(m[1]))), NUMBER),
     rule(rf"{DECIMAL}|\d{{1,40}}", _number, NUMBER),
-    word_rule(r"(?<=[\x01-\x04])(?:--|[-–—])(?=[\x01-\x04])|(?<=[\x01-\x04] )[-–—](?= [\x01-\x04])", _dash),
-    word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", "minus"),
-    word_rule(r"(?<=\x04)[/:](?=\x04)|(?<=\x02)/(?=[\x02\x04])", lambda m: "slash" if m[0] == "/" else ""),
-    word_rule(r"(?<=[\x01-\x04]),(?=[\x01-\x04])", ", "),
+    word_rule(
+        r"(?<=[\x01-\x04])(?:--|[-–—])(?=[\x01-\x04])|(?<=[\x01-\x04] )[-–—](?= [\x01-\x04])",
+        _dash,
+        needs=BLANKS,
+    ),
+    word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", "minus", needs=BLANKS),
+    word_rule(
+        r"(?<=\x04)[/:](?=\x04)|(?<=\x02)/(?=[\x02\x04])",
+        lambda m: "slash" if m[0] == "/" else "",
+        needs=BLANKS,
+    ),
+    word_rule(r"(?<=[\x01-\x04]),(?=[\x01-\x04])", ", ", needs=BLANKS),
     *words.SYMBOL_RULES,
 )

@@ -5,14 +5,17 @@ import unicodedata
 
 from speech.script.abbreviations import LABELS, PLACES, PLAIN, TITLES, listed, table
 from speech.script.reading.english.addresses import COMPASS, STREET
-from speech.script.reading.english.numbers import cardinal, ordinal
+from speech.script.reading.english.numbers import cardinal, ordinal, year
 from speech.script.reading.rules import (
     BLANK,
+    BLANKS,
+    DIGITS,
     NUMBER,
     ROMAN,
     abbreviation_rule,
     either,
     followed,
+    mentions,
     preceded,
     roman_value,
     word_rule,
@@ -29,6 +32,7 @@ _RULERS = (
     "Urban|Francis|Ferdinand|Alfonso|Carlos|Gustaf|Ramesses|Ramses|Cleopatra|Constantine|Mehmed|Darius|Otto"
 )
 _CROWNED = r"(?:King|Queen|Pope|Emperor|Empress|Tsar|Czar|Prince|Sultan|Pharaoh|Kaiser) (?:\w+ ){1,2}"
+_FULL_NAME = rf"(?-i:(?:{_RULERS}|Robert|Thomas|Joseph|David|Michael|[A-Z][a-z]+ [A-Z]\.) [A-Z][a-z]+),? "
 _CERTAIN_TITLES = listed("Mr Mrs Ms Mx Dr Prof St Mt Sgt Capt Lt")
 _SYMBOLS = table(
     "&=and; +=plus; ±=plus or minus; +/-=plus or minus; ×=times; ÷=divided by; ≈=is approximately; %=percent; "
@@ -46,6 +50,12 @@ _SYMBOLS = table(
     "=>": "to",
     "+=": "plus equals",
 }
+_TEX = table(
+    "frac=; dfrac=; text=; left=; right=; times=times; cdot=times; div=divided by; pm=plus or minus; infty=infinity; "
+    "sqrt=the square root of; approx=is approximately; neq=is not equal to; leq=is less than or equal to; "
+    "geq=is greater than or equal to; sum=the sum of; int=the integral of"
+)
+_GREEK = "".join(map(chr, range(ord("Α"), ord("ω") + 1)))
 
 
 def _after_a_name(found: re.Match[str]) -> bool:
@@ -62,6 +72,8 @@ def _title_or_place(found: re.Match[str]) -> str | None:
     is_street = word in ("St", "Dr") and (has_number or followed(found, r" (?:[NS][EW]?|[EW]|Apt|Suite)\b"))
     if word in TITLES and before_a_name and not is_street:
         return TITLES[word] if found[2] or word in _CERTAIN_TITLES else None
+    if word in ("Inc", "Ltd", "Corp", "Blvd", "Pkwy", "Hwy", "Jr"):
+        return PLACES[word]
     if word in PLACES and (_after_a_name(found) or preceded(found, r"(?-i:[A-Z])\w*,? ") or is_street):
         return PLACES[word]
     return TITLES[word] if word in ("Mr", "Mrs", "Dr", "Prof") else None
@@ -99,12 +111,26 @@ def _roman(found: re.Match[str]) -> str | None:
         return None if len(numeral) == 1 and followed(found, r"\. [A-Z]") else f"the {ordinal(value)}"
     if followed(found, r" [cC]entury") and value < 22:
         return ordinal(value)
+    if (
+        numeral == "V"
+        and preceded(found, r"(?-i:[A-Z]\w+ [A-Z]\w+) ")
+        and not followed(found, r"\.? [A-Z]|-")
+    ):
+        return "five"
     if len(numeral) == 1 or numeral in ("XX", "XXX") or not re.fullmatch("[IVX]+|M[CM][A-Z]{2,}", numeral):
         return None
-    if numeral in ("II", "III", "IV") and preceded(found, r"(?-i:[A-Z][a-z]+ (?:[A-Z]\. )[A-Z][a-z]+),? "):
+    if numeral in ("II", "III", "IV") and preceded(found, _FULL_NAME):
         return f"the {ordinal(value)}"
+    if value > 1000:
+        return year(value)
     is_an_acronym = numeral in ("IV", "VI", "XI") and not _after_a_name(found)
     return None if is_an_acronym else cardinal(value)
+
+
+def _list_numeral(found: re.Match[str]) -> str | None:
+    """(ii) is a number. (i), (v) and (x) may be letters, unless the sentence has others."""
+    is_clear = len(found[0]) > 1 or mentions(found, r"i[iv]i?\)") or (found[0] == "i" and found.start() == 1)
+    return cardinal(roman_value(found[0])) if is_clear else None
 
 
 def _greek(found: re.Match[str]) -> str:
@@ -123,7 +149,10 @@ def _label(found: re.Match[str]) -> str | None:
 
 
 def _times(found: re.Match[str]) -> str:
-    return "times" if found[0] == "*" or followed(found, rf" ?[{BLANK}]+ ?(?:=|is\b|equals)") else "by"
+    is_a_sum = followed(found, rf" ?[{BLANK}]+ ?(?:[=?+]|is\b|equals)") or preceded(
+        found, rf".*[=+] ?[{BLANK}]+ ?"
+    )
+    return "times" if found[0] == "*" or is_a_sum else "by"
 
 
 def _symbol(found: re.Match[str]) -> str:
@@ -144,39 +173,65 @@ def _comparison(found: re.Match[str]) -> str:
     return f" is {words} " if is_statement else f" {words} "
 
 
-def _power(found: re.Match[str]) -> str:
-    exponent = int(unicodedata.normalize("NFKC", found[0]).lstrip("^").replace("−", "-"))
+def power(written: str) -> str:
+    exponent = int(unicodedata.normalize("NFKC", written).lstrip("^").replace("−", "-"))
     named = {2: "squared", 3: "cubed"}.get(exponent)
     return named or f"to the power of {'minus ' * (exponent < 0)}{cardinal(abs(exponent))}"
 
 
-POWER_RULE = word_rule(r"(?<=[\w)])(?:\^-?\d{1,4}(?!\d)|(?<![a-z]{3})⁻?[⁰¹²³⁴-⁹]{1,4})", _power)
+POWER_RULE = word_rule(
+    r"(?<=[\w)])(?:\^-?\d{1,4}(?!\d)|(?:⁻|(?<![a-z]{3}))[⁰¹²³⁴-⁹]{1,4})",
+    lambda m: power(m[0]),
+    needs="^⁰¹²³⁴⁵⁶⁷⁸⁹",
+)
 WORD_RULES = (
     abbreviation_rule(PLAIN["en"]),
-    word_rule(r"\bWW ?(II|I|1|2)\b", lambda m: "World War " + ("two" if m[1] in ("II", "2") else "one")),
-    word_rule(rf"\b{ROMAN}\b(?![&+#])", _roman, NUMBER),
-    word_rule(rf"\b(?i:({either(LABELS)}))\.(?= ?[\d{BLANK}#])", _label),
     word_rule(
-        r"(?<=[a-z.] )(NE|NW|SE|SW)\b", lambda m: COMPASS[m[1]] if preceded(m, rf"{STREET}\.? ") else None
+        r"\bWW ?(II|I|1|2)\b", lambda m: "World War " + ("two" if m[1] in ("II", "2") else "one"), needs="W"
+    ),
+    word_rule(rf"\b{ROMAN}\b(?![&+#])", _roman, NUMBER, needs="IVXL"),
+    word_rule(r"(?<=\()(?<!\w\()(?:i{1,3}|i?[vx]|[vx]i{1,3})(?=\))", _list_numeral, needs="("),
+    word_rule(rf"\b(?i:({either(LABELS)}))\.(?= ?[\d{BLANK}#])", _label, needs=DIGITS + BLANKS),
+    word_rule(
+        r"(?<=[a-z.] )(NE|NW|SE|SW)\b",
+        lambda m: COMPASS[m[1]] if preceded(m, rf"{STREET}\.? ") else None,
+        needs="NS",
     ),
     word_rule(rf"\b({either({*TITLES, *PLACES})})\b(\.?)(?!')", _title_or_place),
-    word_rule(r"(?<=[a-z] )v\.?(?= [A-Z])", "versus"),
-    word_rule(r"(?<=\bI )[❤♥]\ufe0f?|(?<=\b[Ww]e )[❤♥]\ufe0f?", "love"),
-    word_rule(r"(?:[★⭐]\ufe0f?){2,5}+☆*", lambda m: f"{cardinal(len(re.findall('[★⭐]', m[0])))} stars"),
-    word_rule(r"(?<=, )[✅✔✓❌✗✘]\ufe0f?(?=,|$)", lambda m: "yes" if m[0][0] in "✅✔✓" else "no"),
+    word_rule(r"(?<=[a-z] )v\.?(?= [A-Z])", "versus", needs="v"),
+    word_rule(r"(?<=\bI )[❤♥]\ufe0f?|(?<=\b[Ww]e )[❤♥]\ufe0f?", "love", needs="❤♥"),
+    word_rule(
+        r"(?:[★⭐]\ufe0f?){2,5}+☆*",
+        lambda m: f"{cardinal(len(re.findall('[★⭐]', m[0])))} stars",
+        needs="★⭐",
+    ),
+    word_rule(r"(?<=\d)[★⭐]\ufe0f?", "stars", needs="★⭐"),
+    word_rule(
+        r"(?<=, )[✅✔✓❌✗✘]\ufe0f?(?=,|$)", lambda m: "yes" if m[0][0] in "✅✔✓" else "no", needs="✅✔✓❌✗✘"
+    ),
 )
 SYMBOL_RULES = (
-    word_rule(r"(?<=\b[A-G])#(?!\w)", "sharp"),
-    word_rule(rf"#(?= ?[{BLANK}])", "number"),
-    word_rule(rf"~(?= ?[{BLANK}])", "about"),
-    word_rule(rf"(?<=[{BLANK}])[*x](?=[{BLANK}])|(?<=[{BLANK}] )[*x](?= [{BLANK}])", _times),
-    word_rule(r"(?<=\b[a-zA-Z] )\*(?= \w)|(?<=\b[a-zA-Z])\*(?=[a-zA-Z]\b)", "times"),
-    word_rule(either(_SYMBOLS), _symbol),
-    word_rule(rf"(?<= )[<>](?= )|(?<![A-Za-z]{{2}})[<>](?=[{BLANK}])", _comparison),
-    word_rule(rf"(?<=[{BLANK}] )/(?= [{BLANK}])", "divided by"),
-    word_rule(r"(?<=[a-z)])\.(?=[a-z_]{2})(?<=[\w)]{2}\.)", "dot"),
-    word_rule(r"(?<![Α-ω])[Α-ΡΣ-Ωα-ω]{1,2}(?![Α-ω])", _greek),
-    word_rule(r"[₀-₉]{1,3}", lambda m: cardinal(int(unicodedata.normalize("NFKC", m[0])))),
-    word_rule(r"(?<= )[|•·](?= )", ","),
-    word_rule(r"\(\)|[*_|^~\\<>{}•·†‡#]+", ""),
+    word_rule(r"(?<=\b[A-G])#(?!\w)", "sharp", needs="#"),
+    word_rule(rf"#(?= ?[{BLANK}])", "number", needs="#"),
+    word_rule(rf"~(?= ?[{BLANK}])", "about", needs="~"),
+    word_rule(rf"(?<=[{BLANK}])[*x](?=[{BLANK}])|(?<=[{BLANK}] )[*x](?= [{BLANK}])", _times, needs=BLANKS),
+    word_rule(r"(?<=\b[a-zA-Z] )\*(?= \w)|(?<=\b[a-zA-Z])\*(?=[a-zA-Z]\b)", "times", needs="*"),
+    word_rule(r"\\([a-z]{2,6})\b", lambda m: _TEX.get(m[1]), needs="\\"),
+    word_rule(either(_SYMBOLS), _symbol, needs="".join(_SYMBOLS)),
+    word_rule(
+        rf"(?<= )[<>](?= )|(?<![A-Za-z]{{2}})[<>](?=[{BLANK}])|(?<=\b[a-z])[<>](?=[a-z]\b)",
+        _comparison,
+        needs="<>",
+    ),
+    word_rule(rf"(?<=[{BLANK}] )/(?= [{BLANK}])", "divided by", needs="/"),
+    word_rule(r"\.(?<=[\w)][a-z)]\.)(?=[a-z_]{2})", "dot"),
+    word_rule(r"(?<![Α-ω])[Α-ΡΣ-Ωα-ω]{1,2}(?![Α-ω])", _greek, needs=_GREEK),
+    word_rule(
+        r"[₀-₉]{1,3}", lambda m: cardinal(int(unicodedata.normalize("NFKC", m[0]))), needs="₀₁₂₃₄₅₆₇₈₉"
+    ),
+    word_rule(r"(?<= )[|•·](?= )", ",", needs="|•·"),
+    word_rule(r"(?<=^\x04)\)|(?<=^\x04\x04)\)", ".", needs=")"),
+    word_rule(r"(?<=[\x03\x04])\(", " (", needs="("),
+    word_rule(r"(?<=\})\{", lambda m: " over " if preceded(m, r"\x00{5,6}\{.*\}") else None, needs="{"),
+    word_rule(r"\(\)|[*_|^~\\<>{}•·†‡#]+", "", needs="(*_|^~\\<>{}•·†‡#"),
 )

@@ -3,7 +3,7 @@
 import re
 
 from speech.script.abbreviations import listed, table
-from speech.script.reading.localized.grammar import Grammar, Match, Noun, nouns
+from speech.script.reading.localized.grammar import Grammar, Match, Noun, nouns, word_before
 from speech.script.reading.rules import NUMBER, Rule, phrase, rule
 
 _ONES = {
@@ -68,6 +68,9 @@ def _in_case(spoken: str, before: str) -> str:
 class Arabic(Grammar):
     code, point, minus, plus, to, conjunction = "ar", "فاصلة", "سالب", "زائد", "إلى", "و"
     decimal_comma = False
+    per, halves, half_more = "لكل", ("نصف", "نصف"), "ونصف"
+    labels = "الفصل صفحة الصفحة رقم الرقم المادة الغرفة الجزء"
+    phone_cues = "هاتف|اتصل|جوال"
     currencies = nouns(
         "$ USD US$=دولار|دولارات; € EUR=يورو; £ GBP EGP ج.م=جنيه|جنيهات; SAR QAR ر.س ر.ق ر.ع=ريال|ريالات; "
         "AED MAD د.إ د.م=درهم|دراهم; KWD JOD د.ك د.أ د.ب د.ع د.ت=دينار|دنانير; ل.ل ل.س ₺=ليرة|ليرات/f; ¥=ين"
@@ -95,8 +98,10 @@ class Arabic(Grammar):
         return (f"{_ORDINALS[number % 10 - 1]} و" if number % 10 else "") + f"ال{_TENS[number // 10 - 2]}"
 
     def bare(self, number: int, before: str, after: str) -> str:
+        if before in self.months:
+            before = "عام"
         if (
-            before in ("عام", "سنة")
+            before in ("عام", "سنة", *self.labels.split())
             or len(after) < 3
             or _OBLIQUE.fullmatch(after)
             or after.startswith(("ال", "و"))
@@ -115,6 +120,14 @@ class Arabic(Grammar):
             )
         is_scale = noun in self.scales.values()
         spoken = _counted(whole, noun, say_one=not is_scale)
+        if (
+            whole % 100 > 10
+            and not is_scale
+            and len(noun.forms) > 1
+            and noun.gender == "m"
+            and " " not in noun.forms[0]
+        ):
+            spoken += "اً"  # the accusative, which is heard even in plain speech
         return _in_case(_before_noun(spoken) if is_scale else spoken, before)
 
     def after_scale(self, noun: Noun) -> str:
@@ -137,11 +150,23 @@ class Arabic(Grammar):
             + evening
         )
 
+    def _one_of(self, found: Match) -> str | None:
+        """One follows its noun."""
+        noun = found[1]
+        if (
+            noun in (*self.months, *self.scales)
+            or _OBLIQUE.fullmatch(noun)
+            or word_before(found) in self.labels.split()
+        ):
+            return None
+        return phrase(noun, _spelled(1, "f" if noun.endswith("ة") else "m"))
+
     def _hour(self, found: Match) -> str:
         return self.time(int(found[0]), 0, "")
 
     def own_rules(self) -> tuple[Rule, ...]:
         return (
             rule(r"(?<=الساعة )(?:1[0-2]|[1-9])(?![\d.,])", self._hour, NUMBER),
+            rule(r"(?<![\d.,/:-])1 (?!ال|و)([ء-ي]{3,12})(?!\w)", self._one_of, NUMBER),
             rule(r"(?<=\d{4}) ?(هـ|م)(?!\w)", lambda m: " هجري" if m[1] == "هـ" else " ميلادي"),
         )

@@ -4,7 +4,7 @@ import re
 
 from speech.script.abbreviations import listed, table
 from speech.script.reading.localized.grammar import Grammar, Match, nouns, word_after, word_before
-from speech.script.reading.rules import DATE, TIME, Rule, followed, preceded, rule
+from speech.script.reading.rules import DATE, TIME, Rule, followed, preceded, roman_value, rule, word_rule
 
 _DATIVE = listed("mit nach vor seit von zu bei aus in ab")
 _FEMININE = re.compile(r".*(?:[^g]e|ung|heit|keit|schaft|ion|tät|ur|ik|Person|Nacht|Stadt|Frau|Zahl|zeit)")
@@ -16,6 +16,9 @@ _WEAK = listed("am im vom zum zur beim dem den des ab bis seit und")
 
 class German(Grammar):
     code, point, minus, plus, to, conjunction = "de", "Komma", "minus", "plus", "bis", "und"
+    per, halves, half_more = "pro", ("ein halber", "eine halbe"), "einhalb"
+    labels = "kapitel seite teil band nummer absatz artikel gleis zimmer raum platz schritt punkt akt klasse"
+    phone_cues = "tel|ruf"
     currencies = nouns(
         "€ EUR Euro=Euro; $ USD US$ Dollar=Dollar; £ GBP=Pfund; CHF Fr. Franken=Franken; ¥ JPY=Yen; "
         "₽ RUB=Rubel"
@@ -70,6 +73,16 @@ class German(Grammar):
     def time(self, hour: int, minute: int, before: str) -> str:
         return f"{self.agreeing(hour, 'm', '')} Uhr" + (f" {self.cardinal(minute)}" if minute else "")
 
+    def and_a_half(self, whole: int) -> str:
+        return self.agreeing(whole, "m", "") + self.half_more
+
+    def _ruler(self, found: Match) -> str | None:
+        name = word_before(found)
+        if name in self.labels.split() or not preceded(found, r"(?-i:[A-Z])\w+ "):
+            return None
+        article = "die" if name.endswith(("a", "beth")) else "der"
+        return f"{article} {self.ordinal(roman_value(found[1])).capitalize()}"
+
     def own_rules(self) -> tuple[Rule, ...]:
         return (
             rule(
@@ -80,6 +93,13 @@ class German(Grammar):
             rule(r"(?<![\d.,])(3[01]|[12]\d|0?[1-9])\.(1[0-2]|0?[1-9])\.(?!\d)", self._short_date, DATE),
             rule(r"(?<![\d.,])([1-9]\d{0,2})\.(?= \w|[-–]\d)", self._ordinal, DATE),
             rule(r"(?<![\d.,])(1[1-9]\d\d|[2-9]0)(er)?(?!\w|[.,]\d)", self._year, DATE),
+            word_rule(r"(?<= )([IVX]{1,5})\.(?= [a-zäöü]|,|$)", self._ruler, needs="IVX"),
+            rule(
+                r"(?<![\w.,])([1-9]\d{0,2})(?:-(?=[a-zäöü]{3})|(?=fach|mal)|(x)\b)([a-zäöüß]{0,30})",
+                lambda m: self.agreeing(int(m[1]), "m", "") + ("mal" if m[2] else m[3]),
+            ),
+            rule(r"\b([A-ZÄÖÜ][a-zäöüß]{2,30})str\.(?= ?\d)", lambda m: f"{m[1]}straße"),
+            rule(r"(?<=\d, )\d{5}(?= [A-ZÄÖÜ])", lambda m: self.digits(m[0])),
             rule(r"(?<=\d),[-–]{1,2}(?= ?(?:€|Euro))|(?<=\d),[-–]{1,2}(?!\d)", ""),
         )
 

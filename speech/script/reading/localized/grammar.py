@@ -27,7 +27,7 @@ def nouns(entries: str) -> dict[str, Noun]:
 
 
 def word_before(found: Match) -> str:
-    words = found.string[max(0, found.start() - 30) : found.start()].lower().split()
+    words = found.string[max(0, found.start() - 30) : found.start()].lower().rstrip("+-–").split()
     return words[-1].lstrip('(«"') if words else ""
 
 
@@ -43,6 +43,7 @@ class Grammar:
     plus: str
     to: str
     conjunction: str  # between whole units and cents
+    per: str
     of = ""  # between "million" and a noun
     hundredths: dict[str, Noun]  # by currency sign
     currencies: dict[str, Noun]
@@ -52,6 +53,10 @@ class Grammar:
     symbols: dict[str, str]  # outside links
     link_symbols: dict[str, str]
     fractions: dict[str, str]
+    halves: tuple[str, str]  # before a masculine and a feminine unit
+    half_more: str  # after a whole number
+    labels = ""  # words after which a number counts nothing: chapter, page
+    phone_cues = "tel"
     date_link = " "  # between the day, the month and the year
     decimal_comma = True
 
@@ -78,7 +83,7 @@ class Grammar:
         return f"{self.cardinal(whole)} {self.point} {tail}"
 
     def bare(self, number: int, before: str, after: str) -> str:
-        gender = self.gender_of(after) if after else ""
+        gender = self.gender_of(after) if after and before not in self.labels.split() else ""
         return self.agreeing(number, gender, before) if gender else self.cardinal(number)
 
     def counted(self, whole: int, part: str, noun: Noun, before: str = "") -> str:
@@ -90,6 +95,18 @@ class Grammar:
 
     def after_scale(self, noun: Noun) -> str:
         return self.of + noun.forms[-1]
+
+    def part_of(self, fraction: str, noun: Noun) -> str:
+        if fraction in ("½", "1/2"):
+            return phrase(self.halves[noun.gender == "f"], noun.forms[0])
+        return phrase(self.fractions[fraction], self.after_scale(Noun(noun.forms[:1])))
+
+    def and_a_half(self, whole: int) -> str:
+        return f"{self.cardinal(whole)} {self.half_more}"
+
+    def regnal(self, number: int, name: str) -> str:
+        """The numeral of a ruler."""
+        return self.cardinal(number)
 
     def day(self, number: int, before: str) -> str:
         return self.cardinal(number)

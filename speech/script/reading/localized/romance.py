@@ -10,11 +10,22 @@ from speech.script.reading.rules import DATE, NUMBER, ROMAN, TIME, Rule, phrase,
 class _Romance(Grammar):
     feminine: str  # a pattern for the nouns that are, as far as their spelling tells
     not_nouns: str
+    last_regnal_ordinal = 10
 
     def gender_of(self, word: str) -> str:
         if not word.islower() or word in self.not_nouns.split() or word in self.months:
             return ""
         return "f" if re.fullmatch(self.feminine, word) else "m"
+
+    def bare(self, number: int, before: str, after: str) -> str:
+        if number and number % 1_000_000 == 0 and after and self.gender_of(after):
+            return f"{self.cardinal(number)} {self.of.strip()}"
+        return super().bare(number, before, after)
+
+    def regnal(self, number: int, name: str) -> str:
+        if number > self.last_regnal_ordinal:
+            return self.cardinal(number)
+        return self.feminine_ordinal(number) if name.endswith(("a", "isabel")) else self.ordinal(number)
 
     def feminine_ordinal(self, number: int) -> str:
         return re.sub(r"o\b", "a", self.ordinal(number))
@@ -31,6 +42,9 @@ class _Romance(Grammar):
 
 class French(_Romance):
     code, point, minus, plus, to, conjunction, of = "fr", "virgule", "moins", "plus", "à", "et", "de "
+    per, halves, half_more, last_regnal_ordinal = "par", ("un demi", "une demi"), "et demi", 1
+    labels = "chapitre page tome acte partie article numéro étape"
+    phone_cues = "tél|appel"
     currencies = nouns(
         "€ EUR euros=euro|euros; $ USD US$ dollars=dollar|dollars; £ GBP=livre|livres/f; ¥ JPY=yen|yens; "
         "CHF=franc suisse|francs suisses; CAD=dollar canadien|dollars canadiens; ₽ RUB=rouble|roubles"
@@ -63,7 +77,7 @@ class French(_Romance):
         r"personne|femme|page|pomme|place|tasse|cuillère|chambre|table|ville|nuit|fois|pièce|boîte|livre|"
         r"tonne|voix)s?"
     )
-    not_nouns = "et ou à de sur"
+    not_nouns = "et ou à de d sur en par pour dans au du est sont le la les"
 
     def agreeing(self, number: int, gender: str, before: str) -> str:
         return re.sub(r"\bun$", "une", self.cardinal(number)) if gender == "f" else self.cardinal(number)
@@ -87,6 +101,9 @@ class French(_Romance):
             self.counted(hour, "", self.units["h"]), self.agreeing(minute, "f", "") if minute else ""
         )
 
+    def _millions_of(self, found: Match) -> str:
+        return f"{self.cardinal(int(re.sub('[ .]', '', found[1])))} d'{found[2]}"
+
     def _suffixed(self, found: Match) -> str | None:
         if found[1] in ("L", "C", "D", "M", "V") or (found[1] == "I" and found[2] not in ("er", "re")):
             return None  # Le, Ce, De, Me
@@ -97,12 +114,18 @@ class French(_Romance):
         return (
             rule(r"(?<![\d.,])([01]?\d|2[0-4]) ?h ?([0-5]\d)(?!\d)", self._hours, TIME),
             word_rule(r"(?<![\w.,])([1-9]\d{0,3}|[IVX]{1,6})(er|ère|re|ème|eme|e|ᵉ)\b", self._suffixed, DATE),
-            word_rule(rf"(?<=[a-z] )(?=[IVX]{{2}}){ROMAN}\b", lambda m: self.cardinal(roman_value(m[0]))),
+            rule(
+                r"(?<![\d.,])([1-9]\d{0,2}(?:[ .]\d{3})?[ .]000[ .]000) (?!en |ou |et |est |au )([aeéiouh]\w{2,30})",
+                self._millions_of,
+            ),
         )
 
 
 class Spanish(_Romance):
     code, point, minus, plus, to, conjunction, of = "es", "coma", "menos", "más", "a", "con", "de "
+    per, halves, half_more = "por", ("medio", "media"), "y medio"
+    labels = "capítulo página tomo acto parte artículo número paso"
+    phone_cues = "tel|llam|móvil"
     date_link = " de "
     currencies = nouns(
         "€ EUR euros=euro|euros; $ USD US$ dólares=dólar|dólares; £ GBP=libra|libras/f; ¥ JPY=yen|yenes; "
@@ -158,8 +181,6 @@ class Spanish(_Romance):
         if before in ("la", "las") and number in (1, 21):
             return self.agreeing(number, "f", before)
         is_year = 1000 < number < 2100 and before in ("en", "de", "desde", "año") and not after.endswith("s")
-        if number and number % 1_000_000 == 0 and self.gender_of(after or "de"):
-            return f"{self.cardinal(number)} de"
         return self.cardinal(number) if is_year else super().bare(number, before, after)
 
     def time(self, hour: int, minute: int, before: str) -> str:
@@ -183,6 +204,9 @@ class Spanish(_Romance):
 
 class Italian(_Romance):
     code, point, minus, plus, to, conjunction, of = "it", "virgola", "meno", "più", "a", "e", "di "
+    per, halves, half_more, last_regnal_ordinal = "per", ("mezzo", "mezza"), "e mezzo", 99
+    labels = "capitolo pagina volume atto parte articolo numero binario"
+    phone_cues = "tel|chiam"
     currencies = nouns(
         "€ EUR euro=euro; $ USD US$ dollari=dollaro|dollari; £ GBP=sterlina|sterline/f; ¥ JPY=yen; "
         "CHF=franco svizzero|franchi svizzeri; ₽ RUB=rublo|rubli"
@@ -211,6 +235,9 @@ class Italian(_Romance):
         "di del della e o a al alla in per con su che è era si la il le i un una non più da tra fra ha sono"
     )
 
+    def cardinal(self, number: int) -> str:
+        return re.sub(r"(?<=\w)tre\b", "tré", super().cardinal(number))
+
     def agreeing(self, number: int, gender: str, before: str) -> str:
         return {"m": "un", "f": "una"}.get(gender, "uno") if number == 1 else self.cardinal(number)
 
@@ -237,6 +264,9 @@ class Portuguese(_Romance):
     """In its Brazilian form, which the engines' voices speak."""
 
     code, point, minus, plus, to, conjunction, of = "pt_BR", "vírgula", "menos", "mais", "a", "e", "de "
+    per, halves, half_more = "por", ("meio", "meia"), "e meio"
+    labels = "capítulo página volume ato parte artigo número passo"
+    phone_cues = "tel|lig|celular"
     date_link = " de "
     currencies = nouns(
         "R$ BRL reais=real|reais; € EUR euros=euro|euros; $ USD US$ dólares=dólar|dólares; "
@@ -268,7 +298,7 @@ class Portuguese(_Romance):
     )
     feminine = (
         r"(?!(?:dia|mapa|problema|tema|sistema|programa|idioma|planeta|clima|\w*grama|\w+ista)s?$)"
-        r"(?:\w+(?:as?|[çs]ão|[çs]ões|dades?|gem|gens)|(?:mulher|vez|colher|flor|cor)(?:es)?|(?:noite|"
+        r"(?:\w+(?:[aã]s?|[çs]ão|[çs]ões|dades?|gem|gens)|(?:mulher|vez|colher|flor|cor)(?:es)?|(?:noite|"
         r"parte|chave|foto)s?)"
     )
     not_nouns = (
@@ -286,8 +316,6 @@ class Portuguese(_Romance):
         return re.sub(r"(?:\bum|\bdois|entos)\b(?!.*lh[ãõ])", lambda m: endings[m[0]], self.cardinal(number))
 
     def bare(self, number: int, before: str, after: str) -> str:
-        if number and number % 1_000_000 == 0 and self.gender_of(after or "de"):
-            return f"{self.cardinal(number)} de"
         is_year = 1000 < number < 2100 and before in ("em", "de", "desde", "ano") and not after.endswith("s")
         return self.cardinal(number) if is_year else super().bare(number, before, after)
 

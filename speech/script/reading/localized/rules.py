@@ -13,13 +13,18 @@ from speech.script.reading.localized.russian import Russian
 from speech.script.reading.rules import (
     AMOUNT,
     BLANK,
+    BLANKS,
     DATE,
     NUMBER,
+    ROMAN,
     TIME,
     Rule,
     abbreviation_rule,
     either,
+    followed,
     phrase,
+    preceded,
+    roman_value,
     rule,
     word_rule,
 )
@@ -40,7 +45,8 @@ def _number_pattern(grammar: Grammar) -> str:
     """Either mark can be the decimal one. Only before exactly three digits does the language's habit decide."""
     group, point = (r"\.", ",") if grammar.decimal_comma else (",", r"\.")
     return (
-        rf"(?:[1-9]\d{{0,2}}(?:(?:{group}\d{{3}}){{1,4}}|(?:[ ']\d{{3}}){{1,4}})(?!\d)(?:{point}\d{{1,20}}+)?"
+        rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,4}}(?!\d)(?:{point}\d{{1,20}}+)?"
+        r"|[1-9]\d{0,2}(?:[ ']\d{3}){1,4}(?!\d)(?:[.,]\d{1,20}+)?"
         rf"|[1-9]\d{{0,2}}(?:(?:{point}\d{{3}}){{1,4}}{group}\d{{1,2}}|(?:{point}\d{{3}}){{2,4}})(?!\d)"
         r"|\d{1,15}+(?:[.,]\d{1,20}+)?)(?!\d)"
     )
@@ -58,7 +64,7 @@ def _parsed(grammar: Grammar, written: str) -> tuple[int, str]:
 
 
 def _amount(grammar: Grammar, found: Match) -> str:
-    sign, before = found["sign"], word_before(found)
+    sign, before = found.groupdict().get("named") or found["sign"], word_before(found)
     noun = grammar.currencies.get(sign) or grammar.units[sign.replace(" ", "").replace("º", "°")]
     whole, part = _parsed(grammar, found["amount"])
     if found["scale"]:
@@ -75,6 +81,33 @@ def _amount(grammar: Grammar, found: Match) -> str:
     said = [grammar.counted(whole, "", noun, before)] if whole or not cents else []
     said += [grammar.counted(cents, "", hundredth, before).replace("\t", " ")] if cents else []
     return (f" {grammar.conjunction} " if grammar.conjunction else " ").join(said).replace(" و ", " و")
+
+
+def _fraction(grammar: Grammar, found: Match) -> str:
+    noun = grammar.units.get(found["unit"])
+    if not found["whole"]:
+        return grammar.part_of(found["part"], noun) if noun else grammar.fractions[found["part"]]
+    whole = int(found["whole"])
+    if found["part"] in ("½", "1/2"):
+        spoken = grammar.and_a_half(whole)
+    else:
+        spoken = f"{grammar.cardinal(whole)} {grammar.fractions[found['part']]}"
+    return phrase(spoken, noun.forms[min(1, len(noun.forms) - 1)] if noun else "")
+
+
+def _roman(grammar: Grammar, found: Match) -> str | None:
+    """After a label such as "chapter", or a name."""
+    number, before = roman_value(found[0]), word_before(found)
+    if before in grammar.labels.split():
+        return grammar.cardinal(number)
+    is_after_a_name = preceded(found, r"(?-i:[A-ZÀ-ÝА-Я][a-zà-ÿа-яё]{2,}) ")
+    if (
+        not is_after_a_name
+        or found[0] in ("X", "XX", "XXX")
+        or (len(found[0]) == 1 and followed(found, r"\.? [A-Z]"))
+    ):
+        return None
+    return grammar.regnal(number, before)
 
 
 def _scaled(grammar: Grammar, found: Match) -> str | None:
@@ -128,9 +161,11 @@ def rules_for(language: str) -> tuple[Rule, ...]:
     leading = either(
         sign for sign in grammar.currencies if (not sign.islower() and not sign.istitle()) or "$" in sign
     )
+    named = either(sign for sign in grammar.currencies if sign.isalpha() and len(sign) > 2)
+    priced = rf"(?P<sign>{leading}) ?{amount}(?: (?:de |di )?(?P<named>{named})\b)?"
     months = either({*grammar.months, *(month.title() for month in grammar.months)})
     return (
-        word_rule(ADDRESS, lambda m: spell_address(m[0], grammar.link_symbols, grammar.digits)),
+        word_rule(ADDRESS, lambda m: spell_address(m[0], grammar.link_symbols, grammar.digits), needs="./:"),
         rule(
             r"(?<![\d./-])(?P<year>\d{4})([-/])(?P<month>\d\d?)\2(?P<day>\d\d?)(?!\d)",
             partial(_date, grammar),
@@ -142,8 +177,17 @@ def rules_for(language: str) -> tuple[Rule, ...]:
             DATE,
         ),
         rule(
-            r"(?<![\w.,:+])(?:\+|(?=0\d))(?=(?:[-. ()/]{0,2}\d){8})\d{1,15}+(?:[-. /]\(?\d{1,10}+\)?){0,6}(?<!\))",
+            r"(?<![\w.,:+'])(?<!\d )(?:\+|(?=0\d))(?=(?:[-. ()/]{0,2}\d){8})\d{1,15}+(?:[-. /]\(?\d{1,10}+\)?){0,6}(?<!\))",
             partial(_phone, grammar),
+        ),
+        rule(r"(?<![\w.,:])(?:\d )?\(\d{2,5}\) ?\d{3,5}(?:[- ]\d{2,4}){1,2}(?!\d)", partial(_phone, grammar)),
+        rule(
+            r"(?<![\w.,:])(?=(?:[- ]?\d){7})\d{1,10}+(?:[- ]\d{2,7}+){0,4}",
+            lambda m: (
+                _phone(grammar, m)
+                if preceded(m, rf"(?:{grammar.phone_cues})\w*[.:]* (?:\w{{1,3}} )?")
+                else None
+            ),
         ),
         rule(
             rf"{_START}([01]?\d|2[0-4]):([0-5]\d)(?![\d:])(?: ?(?:Uhr|h|horas)\b)?",
@@ -156,23 +200,33 @@ def rules_for(language: str) -> tuple[Rule, ...]:
             lambda m: grammar.day(int(m[1]), word_before(m)),
             DATE,
         ),
+        word_rule(
+            rf"(?<![\d/.,])(?:(?P<whole>[1-9]\d?)(?: |(?=[¼½¾])))?(?P<part>{either(grammar.fractions)})(?![\d/])"
+            rf"(?: ?(?P<unit>{either(grammar.units)})(?![\w']))?",
+            partial(_fraction, grammar),
+            NUMBER,
+            needs="/¼½¾",
+        ),
         rule(rf"{_START}\d{{1,4}}(?:\.\d{{1,4}}){{2,5}}(?![\d,]\d|\d)", partial(_dotted, grammar)),
-        rule(rf"(?<![^\W\d])(?<!\d)(?<!\d )(?P<sign>{leading}) ?{amount}", partial(_amount, grammar), AMOUNT),
+        rule(rf"(?<![^\W\d])(?<!\d)(?<!\d ){priced}", partial(_amount, grammar), AMOUNT),
         rule(
             rf"{_START}{amount} ?(?:de |di |d')?(?P<sign>[°º] ?[CF]|{signs})(?:(?<=[%€$£°])|(?![\w']))",
             partial(_amount, grammar),
             AMOUNT,
         ),
-        rule(rf"(?<![^\W\d])(?P<sign>{leading}) ?{amount}", partial(_amount, grammar), AMOUNT),
+        rule(rf"(?<![^\W\d]){priced}", partial(_amount, grammar), AMOUNT),
         rule(rf"{_START}(?P<amount>{number}){scale}", partial(_scaled, grammar), AMOUNT),
-        word_rule(
-            rf"(?<![\d/])(?:{either(grammar.fractions)})(?![\d/])", lambda m: grammar.fractions[m[0]], NUMBER
-        ),
+        word_rule(rf"(?<= )(?=[IVX]{{1,6}}\b(?!['-])){ROMAN}\b", partial(_roman, grammar), needs="IVX"),
         abbreviation_rule(PLAIN[language]),
         rule(rf"{number}|\d{{1,40}}", partial(_number, grammar), NUMBER),
-        word_rule(r"(?<=[\x01-\x04])[-–—](?=[\x01-\x04])|(?<=[\x01-\x04] )–(?= [\x01-\x04])", grammar.to),
-        word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", grammar.minus),
-        word_rule(r"(?<=\x04):(?=\x04)", grammar.symbols[":"]),
+        word_rule(
+            r"(?<=[\x01-\x04])[-–—](?=[\x01-\x04])|(?<=[\x01-\x04] )–(?= [\x01-\x04])",
+            grammar.to,
+            needs=BLANKS,
+        ),
+        word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", grammar.minus, needs=BLANKS),
+        word_rule(r"(?<=\x04):(?=\x04)", grammar.symbols[":"], needs=":"),
+        word_rule(r"(?<=\x03)/(?=[^\W\d]{3})", grammar.per, needs="/"),
         word_rule(either(grammar.symbols.keys() - {":"}), lambda m: grammar.symbols[m[0]]),
         word_rule(r"[*_|^~\\{}•†‡#]+", ""),
     )

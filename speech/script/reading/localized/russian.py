@@ -1,6 +1,7 @@
 """Russian: a number takes its case from the preposition before it, and decides the form of its noun."""
 
 import re
+from functools import lru_cache
 
 from num2words import num2words
 
@@ -9,6 +10,9 @@ from speech.script.reading.localized.grammar import Grammar, Match, Noun, nouns,
 from speech.script.reading.rules import DATE, NUMBER, ROMAN, Rule, phrase, roman_value, rule, word_rule
 
 _GENITIVE = listed("от до из около более менее свыше больше меньше без для после у порядка течение")
+_ACCUSATIVE = re.compile(
+    r"за|на|через|в|про|(?:сто[ия]|состав|[зау]*плат|куп|получ|потрат|подожд|жд|добав|возьм|взя|прода|заработа)[а-я]{1,5}"
+)
 _SUFFIXES = table(
     "й=nm; ый=nm; ий=nm; ой=nm; я=nf; ая=nf; е=nn; ое=nn; го=gm; ого=gm; му=dm; ому=dm; м=pm; ом=pm; "
     "ю=af; ую=af; "
@@ -23,6 +27,7 @@ _FEMININE_PLURAL = re.compile(
 _MASCULINE_IN_A = ("мужчина", "папа", "дедушка", "коллега", "года", "января", "числа")
 
 
+@lru_cache(maxsize=4096)
 def _inflected(number: int, to: str, case: str, gender: str) -> str:
     plural = gender == "p"
     spoken = num2words(
@@ -35,8 +40,15 @@ def _case(before: str) -> str:
     return "g" if before in _GENITIVE else "d" if before == "к" else "n"
 
 
+def _direct(before: str) -> str:
+    return "a" if _ACCUSATIVE.fullmatch(before) else "n"
+
+
 class Russian(Grammar):
     code, point, minus, plus, to, conjunction = "ru", "запятая", "минус", "плюс", " — ", ""
+    per, halves, half_more = "за", ("половина", "половина"), "с половиной"
+    labels = "глава часть том страница номер статья пункт шаг"
+    phone_cues = "тел|звони|позвони"
     # Forms follow 1, 2 to 4, and 5 or more.
     currencies = nouns(
         "₽ RUB руб. руб р.=рубль|рубля|рублей; $ USD долл.=доллар|доллара|долларов; € EUR=евро|евро|евро; "
@@ -73,7 +85,7 @@ class Russian(Grammar):
         return _inflected(number, "cardinal", "n", "m")
 
     def agreeing(self, number: int, gender: str, before: str) -> str:
-        return _inflected(number, "cardinal", "g" if before in _GENITIVE else "n", gender)
+        return _inflected(number, "cardinal", "g" if before in _GENITIVE else _direct(before), gender)
 
     def bare(self, number: int, before: str, after: str) -> str:
         """The noun is already inflected, so its ending tells the gender and often the case."""
@@ -104,7 +116,28 @@ class Russian(Grammar):
             and after != "евро"
         ):
             gender = "n"
-        return _inflected(number, "cardinal", case, gender)
+        return _inflected(number, "cardinal", _direct(before) if case == "n" else case, gender)
+
+    def part_of(self, fraction: str, noun: Noun) -> str:
+        return phrase(self.halves[0] if fraction in ("½", "1/2") else self.fractions[fraction], noun.forms[1])
+
+    def and_a_half(self, whole: int) -> str:
+        return "полтора" if whole == 1 else super().and_a_half(whole)
+
+    def regnal(self, number: int, name: str) -> str:
+        cases = {
+            "ом": "im",
+            "ем": "im",
+            "ы": "gf",
+            "ина": "nf",
+            "ета": "nf",
+            "а": "gm",
+            "я": "gm",
+            "у": "dm",
+            "": "nm",
+        }
+        case, gender = next(tuple(forms) for ending, forms in cases.items() if name.endswith(ending))
+        return _inflected(number, "ordinal", case, gender)
 
     def decimal(self, whole: int, part: str, case: str = "n") -> str:
         if len(part) > 3:
@@ -122,7 +155,12 @@ class Russian(Grammar):
             return phrase(self.decimal(whole, part, "g" if is_genitive else "n"), noun.forms[1])
         last = whole % 10 if whole % 100 // 10 != 1 else 0
         form = (1 if last == 1 else 2) if is_genitive else 0 if last == 1 else 1 if 2 <= last <= 4 else 2
-        return phrase(self.agreeing(whole, noun.gender, "от" if is_genitive else ""), noun.forms[form])
+        word = (
+            re.sub("а$", "у", noun.forms[0])
+            if not form and noun.gender == "f" and _direct(before) == "a"
+            else noun.forms[form]
+        )
+        return phrase(self.agreeing(whole, noun.gender, "от" if is_genitive else before), word)
 
     def day(self, number: int, before: str) -> str:
         if before in ("на", "по", "сегодня", "завтра"):
@@ -166,6 +204,11 @@ class Russian(Grammar):
     def own_rules(self) -> tuple[Rule, ...]:
         years = r"[12]\d{3}(?:[-–—][12]\d{3})?"
         return (
+            rule(
+                r"(?<![\d.,])[12]\d{3}(?= (?:по|до|и) [12]\d{3} ?г)",
+                lambda m: _inflected(int(m[0]), "ordinal", "p" if word_before(m) == "в" else "g", "m"),
+                DATE,
+            ),
             rule(
                 rf"(?<![\d.,])(?P<numbers>{years}) ?(?P<word>гг?\.|год(?:[ауы]|ом|ах|ов)?\b)",
                 self._with_period,
