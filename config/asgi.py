@@ -1,15 +1,18 @@
 """The whole server as one ASGI app."""
 
 from asgiref.wsgi import WsgiToAsgi
-from channels.routing import ProtocolTypeRouter
+from channels.auth import AuthMiddlewareStack
+from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.core.asgi import get_asgi_application
+from django.urls import path, re_path
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 from whitenoise import WhiteNoise
 
+from dashboard.live import Follower
 from mcp_app.endpoint import Endpoint
 
 
@@ -48,4 +51,10 @@ async def _http(scope: Scope, receive: Receive, send: Send) -> None:
     await app(scope, receive, send)
 
 
-application = ProtocolTypeRouter({"http": _http, "websocket": WebsocketDenier.as_asgi()})
+_sockets = URLRouter(
+    [
+        path("dashboard/live", AuthMiddlewareStack(Follower.as_asgi())),
+        re_path("", WebsocketDenier.as_asgi()),
+    ]
+)
+application = ProtocolTypeRouter({"http": _http, "websocket": _sockets})

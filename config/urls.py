@@ -7,10 +7,10 @@ from speech.api.files import download
 from speech.api.root import api
 
 admin.site.site_header = admin.site.site_title = "Voicebooth"
-admin.site.index_title = "Operations"
+admin.site.index_title = "Overview"
 
 urlpatterns = [
-    path("", pages.studio, name="studio"),
+    path("", include("dashboard.urls")),
     path("healthz", pages.healthz),
     path("tts/artifacts/<str:token>", download, name="download"),
     path("admin/login/", admin_sign_in),

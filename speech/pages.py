@@ -1,17 +1,8 @@
-from django.contrib.auth.decorators import login_required
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 
 from system.models import Worker
 from system.threads import in_thread
-from voices import builtin
-
-
-@login_required
-def studio(request: HttpRequest) -> HttpResponse:
-    voices = sorted(builtin.all_voices(), key=lambda voice: not builtin.is_ready(voice))
-    return render(request, "studio.html", {"voices": voices})
 
 
 async def healthz(request: HttpRequest) -> HttpResponse:

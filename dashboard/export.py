@@ -1,0 +1,113 @@
+"""All of a user's data as a zip file, written as it is sent."""
+
+import io
+import json
+import zipfile
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import F, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone
+
+from accounts import ledger
+from accounts.callers import Caller
+from accounts.models import ApiKey, Connection, Entry, User
+from dashboard.pages import page
+from speech.api.streams import live_response
+from speech.models import Job, Recording
+from system.threads import in_thread
+from voices.models import Pronunciation, VoiceProfile
+
+_BLOCK_BYTES = 2**19
+_ROWS_PER_READ = 200
+
+Member = tuple[str, Iterable[bytes]]
+
+
+@page("GET")
+def export(request: HttpRequest, caller: Caller) -> HttpResponseBase:
+    response = live_response(_sent(_zipped(_members(caller.user))), "application/zip")
+    response["Content-Disposition"] = f'attachment; filename="voicebooth-{timezone.localdate()}.zip"'
+    return response
+
+
+def _members(user: User) -> Iterator[Member]:
+    account = {
+        "username": user.username,
+        "email": user.email,
+        "joined_at": user.date_joined,
+        "balance_micros": ledger.balance_micros(user),
+    }
+    yield "account.json", [_json(account)]
+    tables = {
+        "ledger": Entry.objects.filter(user=user).values(),
+        "requests": Job.objects.filter(user=user).values(
+            "id", "request_id", "status", "charged_micros", "error_message", "created_at", "finished_at"
+        ),
+        "keys": ApiKey.objects.filter(user=user).values("id", "name", "hint", "scopes", "created_at"),
+        "apps": Connection.objects.filter(user=user).values(
+            "id", "destination", "scopes", "monthly_cap_micros", "created_at", name=F("client__name")
+        ),
+        "pronunciations": Pronunciation.objects.filter(user=user).values("id", "word", "say_as"),
+        "voices": VoiceProfile.objects.filter(owner=user).values(),
+    }
+    for name, rows in tables.items():
+        yield f"{name}.jsonl", map(_json, _each(rows))
+    recordings = Recording.available().filter(user=user)
+    described = ("id", "file", "format", "voice_id", "voice_name", "engine", "seconds", "created_at")
+    for row in _each(
+        recordings.values(*described, text=F("transcript__text"), sentences=F("transcript__sentences"))
+    ):
+        name = f"recordings/{row['created_at']:%Y-%m-%d}-{row['id']}"
+        yield from _stored(f"{name}.{row['format']}", row.pop("file"))
+        yield f"{name}.json", [_json(row)]
+
+
+def _each(rows: QuerySet[Any, dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """No cursor stays open, since each block of the reply may be made on another thread."""
+    ids = list(rows.order_by("pk").values_list("pk", flat=True))
+    for first in range(0, len(ids), _ROWS_PER_READ):
+        yield from list(rows.filter(pk__in=ids[first : first + _ROWS_PER_READ]).order_by("pk"))
+
+
+def _json(row: dict[str, Any]) -> bytes:
+    return (json.dumps(row, cls=DjangoJSONEncoder, ensure_ascii=False) + "\n").encode()
+
+
+def _stored(name: str, stored_as: str) -> Iterator[Member]:
+    """Nothing, if it was deleted while the export ran."""
+    with suppress(FileNotFoundError), default_storage.open(stored_as) as file:
+        yield name, file.chunks(_BLOCK_BYTES)
+
+
+class _Outbox(io.BytesIO):
+    def seek(self, *_: Any) -> int:
+        raise io.UnsupportedOperation  # zipfile then never goes back over what has been sent
+
+    def take(self) -> bytes:
+        data = self.getvalue()
+        super().seek(0)
+        self.truncate()
+        return data
+
+
+def _zipped(members: Iterable[Member]) -> Iterator[bytes]:
+    outbox = _Outbox()
+    with zipfile.ZipFile(outbox, "w") as archive:
+        for name, blocks in members:
+            entry = zipfile.ZipInfo(name, timezone.now().timetuple()[:6])
+            with archive.open(entry, "w", force_zip64=True) as member:
+                for block in blocks:
+                    member.write(block)
+                    if outbox.tell() >= _BLOCK_BYTES:
+                        yield outbox.take()
+    yield outbox.take()
+
+
+async def _sent(blocks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    while block := await in_thread(next, blocks, b""):
+        yield block

@@ -1,0 +1,74 @@
+import json
+import zlib
+from datetime import datetime, timedelta
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+
+from accounts.money import to_micros, usd
+from speech.models import Job, Keep
+from speech.script import languages
+
+register = template.Library()
+
+_HUES = 12
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    """One of dashboard/parts/icons.html."""
+    return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.filter
+def dollars(amount: int | str) -> str:
+    """Micro-dollars or a decimal string, with cents and as many more places as it needs."""
+    micros = to_micros(amount) if isinstance(amount, str) else amount
+    whole, _, fraction = usd(abs(micros)).partition(".")
+    return f"{'−' if micros < 0 else ''}${int(whole):,}.{fraction.rstrip('0'):0<2}"
+
+
+@register.filter
+def clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+@register.filter
+def hue(voice_id: str) -> str:
+    """The class that gives a voice the same colours on every page."""
+    return f"hue-{zlib.crc32(voice_id.encode()) % _HUES}"
+
+
+@register.filter
+def language_name(code: str) -> str:
+    return languages.language_name(code)
+
+
+@register.filter
+def in_words(label: str) -> str:
+    return label.replace("_", " ").capitalize()
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    if timezone.now() - moment < timedelta(minutes=1):
+        return "just now"
+    return f"{timesince(moment, depth=1)} ago"
+
+
+@register.filter
+def purpose(job: Job) -> str:
+    if job.keep == Keep.LIBRARY:
+        return "Voiceover, since deleted" if job.status == Job.Status.COMPLETED else "Voiceover"
+    return "Speech, not kept"
+
+
+@register.filter
+def as_json(value: object) -> str:
+    """For an attribute: the template escapes it like any other text."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

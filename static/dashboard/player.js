@@ -1,0 +1,110 @@
+// A player over a plain audio element, and the docked one that any [data-play] button uses.
+
+export function clock(seconds) {
+  const whole = Math.floor(seconds);
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const two = (number) => String(number).padStart(2, "0");
+  return hours ? `${hours}:${two(minutes)}:${two(whole % 60)}` : `${minutes}:${two(whole % 60)}`;
+}
+
+export class Player {
+  constructor(root) {
+    this.root = root;
+    this.audio = root.querySelector("audio");
+    this.button = root.querySelector(".plays");
+    this.position = root.querySelector("[type=range]");
+    this.time = root.querySelector("output");
+    this.button.addEventListener("click", () => this.toggle());
+    this.position.addEventListener("input", () => (this.audio.currentTime = this.position.value));
+    for (const event of ["play", "playing", "waiting", "pause", "timeupdate", "durationchange", "emptied", "error"]) {
+      this.audio.addEventListener(event, () => this.draw());
+    }
+  }
+
+  get playing() {
+    return !this.audio.paused && !this.audio.error;
+  }
+
+  // A refusal leaves the button showing Play, and a broken source fires "error".
+  play() {
+    this.audio.play().catch(() => this.draw());
+  }
+
+  toggle() {
+    if (this.playing) this.audio.pause();
+    else this.play();
+  }
+
+  mark(button) {
+    button.toggleAttribute("data-playing", this.playing);
+    button.ariaBusy = this.playing && this.audio.readyState < HTMLMediaElement.HAVE_FUTURE_DATA;
+  }
+
+  draw() {
+    const { currentTime, duration, error, seekable } = this.audio;
+    const known = Number.isFinite(duration);
+    this.mark(this.button);
+    this.button.ariaLabel = this.playing ? "Pause" : "Play";
+    // Audio that is still being made has no length, and cannot be sought in.
+    this.position.disabled = !known || !seekable.length || !seekable.end(0);
+    this.position.max = known ? duration : 0;
+    this.position.value = currentTime;
+    this.position.ariaValueText = clock(currentTime);
+    this.time.value = error ? "Cannot be played" : clock(currentTime) + (known ? ` / ${clock(duration)}` : "");
+  }
+}
+
+class Dock extends Player {
+  source = null;
+
+  constructor(root) {
+    super(root);
+    root.querySelector("[data-dismiss]").addEventListener("click", () => {
+      const source = this.source;
+      this.close();
+      source?.focus();
+    });
+    document.addEventListener("click", ({ target }) => {
+      const button = target.closest("[data-play]");
+      if (button === this.source) this.source && this.toggle();
+      else if (button) this.open(button);
+    });
+  }
+
+  open(button) {
+    this.follow(button);
+    const title = this.root.querySelector("[data-title]");
+    Object.assign(title, { textContent: button.dataset.title, dir: "auto" });
+    this.root.hidden = false;
+    this.audio.src = button.dataset.play;
+    this.play();
+  }
+
+  // The button that stands for what is playing. A finished recording's takes over from its stream's.
+  follow(button) {
+    this.source?.removeAttribute("data-playing");
+    this.source?.removeAttribute("aria-busy");
+    this.source = button;
+    this.draw();
+  }
+
+  toggle() {
+    if (this.audio.ended || this.audio.error) this.open(this.source);
+    else super.toggle();
+  }
+
+  close() {
+    this.follow(null);
+    this.root.hidden = true;
+    this.audio.removeAttribute("src");
+    this.audio.load();
+  }
+
+  draw() {
+    super.draw();
+    if (this.source) this.mark(this.source);
+  }
+}
+
+const root = document.querySelector("#dock");
+export const dock = root && new Dock(root);
