@@ -41,6 +41,7 @@ def decode(
     context.tokens.clear()
     unread = vocabulary.prompt(language)
     steps_left = min(int(context.frames * _TOKENS_PER_FRAME) + 8, MOST_TOKENS - len(unread))
+    barred = _barred(vocabulary, expected)
     said: list[int] = []
     chances: list[float] = []
     no_speech = 0.0
@@ -52,7 +53,7 @@ def decode(
         if not said:
             no_speech = float(scores[0].softmax(0)[vocabulary.no_speech])
         scores = scores[len(unread) - 1 :, : vocabulary.end + 1]
-        scores[:, vocabulary.non_speech] = -torch.inf
+        scores[:, barred] = -torch.inf
         if period := _loop_period(said):
             scores[0, said[-period]] = -torch.inf
         scores = scores.log_softmax(1)
@@ -66,6 +67,13 @@ def decode(
         said += unread
         steps_left -= len(taken) + 1
     return Decoded(_without_loops(said), sum(chances) / len(chances), no_speech)
+
+
+def _barred(vocabulary: Vocabulary, expected: Sequence[int]) -> torch.Tensor:
+    """Where the text spells its numbers out, so must the transcript: digits hide how they were said."""
+    spelled_out = expected and set(expected).isdisjoint(vocabulary.numerals)
+    barred = {*vocabulary.non_speech, *(vocabulary.numerals if spelled_out else ())}
+    return torch.tensor(list(barred.difference(expected)))
 
 
 def _agreed(scores: torch.Tensor, draft: list[int]) -> list[int]:

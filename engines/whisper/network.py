@@ -4,7 +4,9 @@ Whisper was trained on 30-second windows, and loops or stops early when given a 
 the same silence every time, though, so its keys and values are worked out once and only attended to.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -29,6 +31,7 @@ class Context:
     audio: list[KeysValues]
     text: Tensor  # [layers, 2, heads, MOST_TOKENS, head size]
     focus: Tensor  # [alignment heads, MOST_TOKENS, frames]: where each token looked, before the softmax
+    states: Tensor  # [MOST_TOKENS, width]: the decoder's output after each token
     tokens: list[int] = field(default_factory=list)
 
     @property
@@ -40,6 +43,17 @@ class Network:
     def __init__(self, weights: Path, alignment_heads: list[list[int]], device: str) -> None:
         loaded = load_file(weights, device)
         self._weights = {name.removeprefix("model."): tensor for name, tensor in loaded.items()}
+        self._layers = {
+            name.removesuffix(".weight"): _linear_layer(*self._pair(name.removesuffix(".weight")))
+            for name, tensor in self._weights.items()
+            if tensor.ndim == 2 and "positions" not in name
+        }
+        # Copied, so that the file and the matrices that were packed can leave memory.
+        self._weights = {
+            name: tensor.clone()
+            for name, tensor in self._weights.items()
+            if tensor.ndim != 2 or "embed" in name
+        }
         self._alignment_heads = alignment_heads
         self.device = device
         self._padding: dict[str, KeysValues] = {}
@@ -58,7 +72,8 @@ class Network:
         x = self._norm("encoder.layer_norm", x)
         audio = [self._padded(f"decoder.layers.{layer}.encoder_attn", x) for layer in range(_LAYERS)]
         text = x.new_empty(_LAYERS, *audio[0].shape[:2], MOST_TOKENS, _HEAD_SIZE)
-        return Context(audio, text, x.new_empty(len(self._alignment_heads), MOST_TOKENS, len(x)))
+        focus = x.new_empty(len(self._alignment_heads), MOST_TOKENS, len(x))
+        return Context(audio, text, focus, x.new_empty(MOST_TOKENS, x.shape[1]))
 
     def read(self, context: Context, tokens: list[int]) -> Tensor:
         """Appends the tokens to the context, and gives the decoder's state after each."""
@@ -80,11 +95,12 @@ class Network:
                     context.focus[row, start:end] = queries[head] @ keys.T / _HEAD_SIZE**0.5
             x = x + self._attend(name, queries, audio)
             x = x + self._feed_forward(f"decoder.layers.{layer}", x)
-        return self._norm("decoder.layer_norm", x)
+        context.states[start:end] = self._norm("decoder.layer_norm", x)
+        return context.states[start:end]
 
     def scores(self, states: Tensor) -> Tensor:
         """The logits of the token after each state."""
-        return functional.linear(states, self._weights["decoder.embed_tokens.weight"]).cpu()
+        return self._linear("decoder.embed_tokens", states).cpu()
 
     def _padded(self, name: str, x: Tensor) -> KeysValues:
         """The first call, which is on a whole window of silence, gives the padding for the later ones."""
@@ -106,10 +122,18 @@ class Network:
         return self._linear(name, x).unflatten(1, (-1, _HEAD_SIZE)).transpose(0, 1)
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
-        return functional.linear(x, *self._pair(name))
+        return self._layers[name](x)
 
     def _norm(self, name: str, x: Tensor) -> Tensor:
         return functional.layer_norm(x, x.shape[-1:], *self._pair(name))
 
     def _pair(self, name: str) -> tuple[Tensor, Tensor | None]:
         return self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
+
+
+def _linear_layer(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    if not (weight.is_cpu and torch.backends.mkldnn.is_available()):
+        return partial(functional.linear, weight=weight, bias=bias)
+    # With the matrix in oneDNN's own layout, a product takes half the time.
+    packed, bias = torch.ops.mkldnn._reorder_linear_weight(weight, 64), bias if bias is None else bias.clone()
+    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")

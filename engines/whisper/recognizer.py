@@ -32,9 +32,16 @@ class Transcription:
 
 
 @dataclass(frozen=True)
+class HeardWord:
+    time: WordTime
+    sounding_seconds: float
+    echo: float  # the log-probability that the speaker goes back a few words here
+
+
+@dataclass(frozen=True)
 class Hearing:
     text: str
-    words: tuple[WordTime, ...]
+    words: tuple[HeardWord, ...]  # of the expected text, whether or not they were said
 
 
 @dataclass(frozen=True)
@@ -76,17 +83,9 @@ class Recognizer:
         self, samples: Samples, sample_rate: int, expected: str, language: str, *, threads: int
     ) -> Hearing:
         """What was said, spelled like `expected` wherever the audio allows. Quickest when they agree."""
-        text = ""
-        words: list[WordTime] = []
+        windows = _windows(samples, sample_rate)
         with self._model(threads) as model:
-            for window in _windows(samples, sample_rate):
-                context = model.listen(window)
-                rest = expected[_reach(text, expected) :].strip()
-                said = model.decode(context, language, rest).strip()
-                text += " " * bool(text and said)
-                words += model.times(context, window, said, language, len(text))
-                text += said
-        return Hearing(text, tuple(words))
+            return model.follow(windows, expected, language, transcribe_last=True)
 
     def align(
         self, samples: Samples, sample_rate: int, text: str, language: str, *, threads: int
@@ -96,19 +95,11 @@ class Recognizer:
         Empty if Whisper does not know the language, or nobody speaks.
         """
         windows = _windows(samples, sample_rate)
-        words: list[WordTime] = []
-        start = 0
         with self._model(threads) as model:
             if language not in model.vocabulary.languages:
                 return ()
-            for window in windows:
-                context, part = model.listen(window), text[start:].strip()
-                start = text.index(part, start)
-                if window is not windows[-1]:
-                    part = part[: _reach(model.decode(context, language, part).strip(), part)]
-                words += model.times(context, window, part, language, start)
-                start += len(part)
-        return tuple(words)
+            hearing = model.follow(windows, text, language, transcribe_last=False)
+        return tuple(word.time for word in hearing.words)
 
     @contextmanager
     def _model(self, threads: int) -> Iterator["_Model"]:
@@ -143,19 +134,29 @@ class _Model:
         invented = decoded.no_speech > 0.6 and decoded.confidence < -1
         return "" if invented else self.vocabulary.decode(decoded.tokens)
 
-    def times(
-        self, context: Context, window: _Window, text: str, language: str, offset: int
-    ) -> list[WordTime]:
-        sounding = levels.sounding(window.levels)
-        frames = alignment.word_frames(self.network, self.vocabulary, context, text, language, sounding)
-        return [
-            WordTime(
-                offset + start,
-                offset + end,
-                *((window.first_frame + at) * levels.FRAME_SECONDS for at in span),
-            )
-            for (start, end), span in zip(word_spans(text), frames, strict=True)
-        ]
+    def follow(self, windows: list[_Window], text: str, language: str, *, transcribe_last: bool) -> Hearing:
+        """Each window's transcript tells how much of the text it holds. The last holds the rest."""
+        transcripts: list[str] = []
+        words: list[HeardWord] = []
+        start = 0
+        for window in windows:
+            context, part = self.listen(window), text[start:].strip()
+            start = text.index(part, start)
+            if transcribe_last or window is not windows[-1]:
+                transcripts.append(self.decode(context, language, part).strip())
+            if window is not windows[-1]:
+                part = part[: _reach(transcripts[-1], part)]
+            sounding = levels.sounding(window.levels)
+            aligned = alignment.align_words(self.network, self.vocabulary, context, part, language, sounding)
+            words += [_placed(word, start, window.first_frame) for word in aligned]
+            start += len(part)
+        return Hearing(" ".join(filter(None, transcripts)), tuple(words))
+
+
+def _placed(word: alignment.AlignedWord, offset: int, first_frame: int) -> HeardWord:
+    start, end = ((first_frame + frame) * levels.FRAME_SECONDS for frame in word.frames)
+    time = WordTime(offset + word.text[0], offset + word.text[1], start, end)
+    return HeardWord(time, word.sounding_frames * levels.FRAME_SECONDS, word.echo)
 
 
 def _windows(samples: Samples, sample_rate: int) -> list[_Window]:

@@ -11,6 +11,7 @@ from engines.whisper import files
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[^\s\w]*[{_UNSPACED}][^\s\w]*|[^\s{_UNSPACED}]+")
+_NUMERAL = regex.compile(r"[0-9$%]|Â£|âĤ¬")  # £ and € as the tokenizer spells their bytes
 
 Span = tuple[int, int]
 
@@ -32,6 +33,11 @@ class Vocabulary:
         self.end: int = settings["eos_token_id"]  # text is below it, and special tokens above
         self.no_speech: int = settings["no_timestamps_token_id"] - 1
         self.non_speech = [token for token in settings["suppress_tokens"] if token < self.end]
+        self.numerals = [
+            token
+            for piece, token in self._tokenizer.get_vocab(with_added_tokens=False).items()
+            if _NUMERAL.search(piece)
+        ]
         self._task = [settings["task_to_id"]["transcribe"], settings["no_timestamps_token_id"]]
 
     def prompt(self, language: str) -> list[int]:
