@@ -4,14 +4,14 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from oauth2_provider.models import AccessToken, Grant, IDToken, RefreshToken
 
 from accounts import ledger
 from accounts.models import ApiKey, Client, Connection, Entry, User
 from accounts.money import MAX_USD, to_micros, usd
 from accounts.oauth.connections import disconnect_all
-from system.admin import ReadOnlyAdmin
+from system.admin import ReadOnlyAdmin, RevocableAdmin
 
 # There are operators and users, and no roles between them.
 admin.site.unregister(Group)
@@ -47,8 +47,8 @@ class EntryAdmin(ReadOnlyAdmin):
 
     list_display = ["created_at", "user", "kind", "amount", "app", "note"]
     list_filter = ["kind"]
-    search_fields = ["user__username", "=job_id"]
-    show_full_result_count = False
+    search_fields = ["user__username", "job_id__exact"]
+    search_help_text = "A username or a job’s id."
 
     @admin.display(description="USD", ordering="micros")
     def amount(self, entry: Entry) -> str:
@@ -56,6 +56,10 @@ class EntryAdmin(ReadOnlyAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.is_superuser
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        shown = {"title": "Grant credit", "show_save_and_continue": False, "show_save_and_add_another": False}
+        return super().add_view(request, form_url, shown)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         return super().get_form(request, obj, change, **kwargs) if obj else GrantForm
@@ -66,17 +70,15 @@ class EntryAdmin(ReadOnlyAdmin):
 
 
 @admin.register(ApiKey)
-class ApiKeyAdmin(ReadOnlyAdmin):
+class ApiKeyAdmin(RevocableAdmin):
     list_display = ["__str__", "name", "user", "scopes", "created_at"]
+    search_fields = ["user__username", "name", "^hint"]
     exclude = ["digest"]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_superuser
 
 
 @admin.register(Connection)
 class ConnectionAdmin(ReadOnlyAdmin):
-    list_display = ["client", "user", "destination", "scopes", "monthly_cap", "spent", "created_at"]
+    list_display = ["client", "user", "destination", "scopes", "monthly_cap", "created_at"]
     fields = ["client", "user", "destination", "scopes", "monthly_cap", "spent", "created_at"]
     search_fields = ["user__username", "client__name", "=client__client_id"]
     actions = ["disconnect"]

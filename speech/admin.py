@@ -1,76 +1,47 @@
 from typing import Any
 
-from django.contrib import admin, messages
-from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.admin.views.decorators import staff_member_required
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import path, reverse
+from django.utils.text import Truncator
+from django.views.decorators.cache import never_cache
+from django_q.models import Failure, OrmQ, Schedule, Success
 
-from accounts.models import User
 from accounts.money import usd
 from speech import jobs
-from speech.account import delete_account
+from speech.api.files import send_recording
 from speech.models import Job, Link, Recording
 from speech.recordings import erase
-from system.admin import ReadOnlyAdmin
-from system.errors import Refusal
+from system.admin import ReadOnlyAdmin, RevocableAdmin, ask_first, player
+from system.threads import in_thread
+
+# Jobs are the truth about work. The queue's own pages could drop its messages, or schedule any function.
+admin.site.unregister([Failure, OrmQ, Schedule, Success])
 
 
-def ask_first(request: HttpRequest, question: str) -> HttpResponse | None:
-    """A page that repeats the action once confirmed, or None if it has been."""
-    if "confirmed" in request.POST:
-        return None
-    repeated = ("action", "select_across", ACTION_CHECKBOX_NAME)
-    fields = [(name, value) for name in repeated for value in request.POST.getlist(name)]
-    context = {
-        **admin.site.each_context(request),
-        "title": "Are you sure?",
-        "question": question,
-        "fields": fields,
-    }
-    return render(request, "admin/confirm.html", context)
+class EngineFilter(admin.SimpleListFilter):
+    """Django's own filter would read every job to list its choices."""
 
+    title = parameter_name = "engine"
 
-@admin.register(User)
-class UserAdmin(DjangoUserAdmin):
-    list_display = ["username", "is_superuser", "is_active", "balance"]
-    list_filter = ["is_superuser", "is_active"]
-    list_select_related = ["wallet"]
-    fieldsets = [(None, {"fields": ["username", "password", "email", "is_active", "is_superuser"]})]
-    actions = ["delete_accounts"]
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(engine, engine.title()) for engine in settings.ENGINES]
 
-    @admin.display(description="balance (USD)")
-    def balance(self, user: User) -> str:
-        return usd(user.wallet.balance_micros if hasattr(user, "wallet") else 0)
-
-    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        obj.is_staff = obj.is_superuser
-        super().save_model(request, obj, form, change)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    @admin.action(description="Delete the selected accounts and their audio")
-    def delete_accounts(self, request: HttpRequest, users: QuerySet[User]) -> HttpResponse | None:
-        names = ", ".join(user.username for user in users)
-        if page := ask_first(request, f"This erases the voices and recordings of {names} for good."):
-            return page
-        for user in users:
-            try:
-                delete_account(user)
-            except Refusal as error:
-                self.message_user(request, f"{user}: {error}", messages.ERROR)
-        return None
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Job]) -> QuerySet[Job]:
+        return queryset.filter(engines__contains=self.value()) if self.value() else queryset
 
 
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
     list_display = ["created_at", "user", "status", "engines", "progress", "charged", "error_code"]
-    list_filter = ["status", "keep", "engines"]
-    search_fields = ["=id", "=request_id", "=user__username"]
+    list_filter = ["status", EngineFilter, "keep", "created_at"]
+    search_fields = ["id__exact", "request_id__exact", "=user__username"]
+    search_help_text = "A job’s id, a request id or a username."
     ordering = ["-created_at"]
-    show_full_result_count = False
     actions = ["cancel"]
 
     def progress(self, job: Job) -> str:
@@ -83,33 +54,56 @@ class JobAdmin(ReadOnlyAdmin):
     @admin.action(description="Cancel the selected jobs")
     def cancel(self, request: HttpRequest, selected: QuerySet[Job]) -> None:
         unfinished = selected.filter(status__in=Job.UNFINISHED).values_list("pk", flat=True)
-        self.message_user(request, f"Cancelled {sum(map(jobs.cancel, unfinished))}.")
+        self.message_user(request, f"Cancelled: {sum(map(jobs.cancel, unfinished))}.")
+
+
+@never_cache
+@staff_member_required
+async def _audio(request: HttpRequest, recording_id: str) -> HttpResponseBase:
+    return await send_recording(request, await in_thread(get_object_or_404, Recording, pk=recording_id))
 
 
 @admin.register(Recording)
 class RecordingAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "user", "voice_name", "opening", "seconds", "format", "expires_at"]
-    list_filter = ["keep"]
-    search_fields = ["=id", "=user__username"]
+    list_display = ["created_at", "user", "voice_name", "first_words", "listen", "length", "expires_at"]
+    list_filter = ["keep", "created_at"]
+    search_fields = ["id__exact", "=user__username"]
+    search_help_text = "A recording’s id or a username."
+    readonly_fields = ["listen"]
     ordering = ["-created_at"]
-    show_full_result_count = False
-    actions = ["erase_recordings"]
+    actions = ["revoke_links", "erase_recordings"]
+
+    def get_urls(self) -> list[Any]:
+        return [path("<slug:recording_id>/audio", _audio, name="recording_audio"), *super().get_urls()]
+
+    def first_words(self, recording: Recording) -> str:
+        return Truncator(recording.opening).chars(60)
+
+    def listen(self, recording: Recording) -> str:
+        if recording.format == "pcm":
+            return "Raw PCM"
+        return player(reverse("admin:recording_audio", args=[recording.pk]))
+
+    @admin.display(description="seconds")
+    def length(self, recording: Recording) -> str:
+        return f"{recording.seconds:.1f}"
+
+    @admin.action(description="Revoke the links to the selected recordings")
+    def revoke_links(self, request: HttpRequest, selected: QuerySet[Recording]) -> None:
+        self.message_user(request, f"Revoked: {Link.objects.filter(recording__in=selected).delete()[0]}.")
 
     @admin.action(description="Erase the selected recordings")
     def erase_recordings(self, request: HttpRequest, selected: QuerySet[Recording]) -> HttpResponse | None:
-        if page := ask_first(request, f"This erases {selected.count()} recordings for good."):
+        if page := ask_first(request, f"This erases the selected recordings ({selected.count()}) for good."):
             return page
-        self.message_user(request, f"Erased {erase(selected)}.")
+        self.message_user(request, f"Erased: {erase(selected)}.")
         return None
 
 
 @admin.register(Link)
-class LinkAdmin(ReadOnlyAdmin):
-    """Deleting a link revokes it."""
-
-    list_display = ["__str__", "recording_id", "created_at", "expires_at"]
-    search_fields = ["=recording__id"]
+class LinkAdmin(RevocableAdmin):
+    list_display = ["__str__", "recording", "recording__user", "created_at", "expires_at"]
+    list_select_related = ["recording__user"]
+    search_fields = ["recording__id__exact", "=recording__user__username"]
+    search_help_text = "A recording’s id or a username."
     exclude = ["digest"]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_superuser
