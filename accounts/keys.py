@@ -1,7 +1,9 @@
 """API keys."""
 
+import json
 import secrets
 from collections.abc import Collection
+from typing import Any
 
 from django.conf import settings
 
@@ -12,6 +14,13 @@ from system.errors import invalid
 from system.tokens import digest, new_token
 
 PREFIX = "vb_"
+
+# Every call runs this, and the ORM takes longer to build it than the database to answer.
+_HOLDER = """
+    SELECT holder.*, api_key.scopes
+    FROM accounts_apikey api_key JOIN accounts_user holder ON holder.id = api_key.user_id
+    WHERE api_key.digest = %s AND holder.is_active
+"""
 
 
 def create_key(user: User, *, scopes: Collection[str] = SCOPES, name: str = "") -> str:
@@ -29,8 +38,5 @@ def caller_for_key(key: str, origin: str) -> Caller | None:
         return Caller(operator, origin) if operator else None
     if not key.startswith(PREFIX):
         return None
-    try:
-        found = ApiKey.objects.select_related("user").get(digest=digest(key))
-    except ApiKey.DoesNotExist:
-        return None
-    return Caller(found.user, origin, frozenset(found.scopes)) if found.user.is_active else None
+    holder: Any = next(iter(User.objects.raw(_HOLDER, [digest(key)])), None)
+    return Caller(holder, origin, frozenset(json.loads(holder.scopes))) if holder else None

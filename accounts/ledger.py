@@ -5,8 +5,8 @@ A job holds its price when it is accepted. Its end releases the hold and, with a
 
 from datetime import date
 
-from django.db import transaction
-from django.db.models import F, Sum
+from django.db import connection, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from accounts.callers import Caller
@@ -16,12 +16,12 @@ from system.errors import Code, Refusal, invalid
 
 
 def balance_micros(user: User) -> int:
-    return Wallet.objects.filter(user=user).values_list("balance_micros", flat=True).first() or 0
+    return _amount("SELECT balance_micros FROM accounts_wallet WHERE user_id = %s", user.pk)
 
 
 def spent_this_month_micros(user: User, app: str) -> int:
-    entries = Entry.objects.filter(user=user, app=app, month=_this_month())
-    return -(entries.aggregate(total=Sum("micros"))["total"] or 0)
+    sql = "SELECT -SUM(micros) FROM accounts_entry WHERE user_id = %s AND app = %s AND month = %s"
+    return _amount(sql, user.pk, app, _this_month())
 
 
 @transaction.atomic
@@ -71,6 +71,14 @@ def settle(job_id: str, charge_micros: int) -> None:
     _append(Entry(kind=Entry.Kind.RELEASE, micros=-held.micros, **same))
     if charge_micros:
         _append(Entry(kind=Entry.Kind.CHARGE, micros=-charge_micros, **same))
+
+
+def _amount(sql: str, *parameters: int | str | date) -> int:
+    """Most calls read a balance, and the ORM takes longer to build the query than the database to answer."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        row = cursor.fetchone()
+    return int(row[0] or 0) if row else 0
 
 
 def _this_month() -> date:

@@ -27,6 +27,7 @@ class Entry(models.Model):
         CHARGE = "charge"
 
     user = models.ForeignKey(User, models.PROTECT)
+    user_id: int
     kind = models.CharField(max_length=10, choices=Kind)
     micros = models.BigIntegerField()
     job_id = models.CharField(max_length=32, blank=True)

@@ -105,6 +105,6 @@ def sign_in_with_link(request: HttpRequest, token: str) -> HttpResponse:
 @login_required
 def admin_sign_in(request: HttpRequest) -> HttpResponse:
     """Takes the place of the admin's own form, so that passwords are tried on one page only."""
-    if not request.user.is_staff:
+    if not signed_in_user(request).is_staff:
         raise PermissionDenied
     return redirect("admin:index")

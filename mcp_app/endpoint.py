@@ -4,6 +4,7 @@ import asyncio
 import json
 
 from django.conf import settings
+from django.db import connection
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -21,7 +22,8 @@ from system.threads import in_thread
 class Endpoint:
     def __init__(self, path: str, *, advanced: bool) -> None:
         self.path = path
-        self._switch = "mcp_advanced_enabled" if advanced else "mcp_enabled"
+        switch = "mcp_advanced_enabled" if advanced else "mcp_enabled"
+        self._switch_sql = f"SELECT 1 FROM {System._meta.db_table} WHERE {switch}"
         self._server = Server(path, advanced=advanced)
         self._server.streamable_http_app(
             stateless_http=True,
@@ -37,7 +39,7 @@ class Endpoint:
         try:
             body = await request.body()
         except ClientDisconnect:
-            return None
+            return
         admitted = await in_thread(self._admit, request, body)
         if isinstance(admitted, Response):
             await admitted(scope, receive, send)
@@ -65,7 +67,7 @@ class Endpoint:
             return _refuse(421, Code.INVALID_ARGUMENT, "This host is not in VOICEBOOTH_ALLOWED_HOSTS.")
         if "origin" in headers and not is_allowed_origin(headers["origin"], host):
             return _refuse(403, Code.INVALID_ARGUMENT, "This origin is not in VOICEBOOTH_ALLOWED_ORIGINS.")
-        if not System.objects.filter(**{self._switch: True}).exists():
+        if not self._is_switched_on():
             message = (
                 f"{self.path}/ is switched off. An operator can switch it on in the admin, under System."
             )
@@ -89,6 +91,12 @@ class Endpoint:
             message = f"This needs the {' and '.join(missing)} permission."
             return _refuse(403, Code.INSUFFICIENT_SCOPE, message, {"WWW-Authenticate": challenge})
         return caller
+
+    def _is_switched_on(self) -> bool:
+        """Asked on every call, so without the cost of the ORM."""
+        with connection.cursor() as cursor:
+            cursor.execute(self._switch_sql)
+            return cursor.fetchone() is not None
 
     def _scopes_called_for(self, body: bytes) -> tuple[str, ...]:
         try:

@@ -88,11 +88,11 @@ def disconnect(user: User, app_id: int) -> None:
 
 @transaction.atomic
 def disconnect_all(connections: QuerySet[Connection]) -> int:
-    ended = list(connections.select_related("client").order_by("client"))
+    ended = list(connections.select_related("client", "user").order_by("client"))
     for connection in ended:
         lock(connection.client)
         for model in (Grant, RefreshToken, AccessToken):
-            model.objects.filter(user_id=connection.user_id, application=connection.client).delete()
+            model.objects.filter(user=connection.user, application=connection.client).delete()
         connection.delete()
     return len(ended)
 

@@ -1,39 +1,37 @@
 """From an access token to its caller, in one query."""
 
-from django.db.models import F
+import json
+from typing import Any
+
+from django.db import connection
 from django.utils import timezone
-from oauth2_provider.models import AccessToken
 
 from accounts.callers import SCOPES, Caller
+from accounts.models import User
 from accounts.oauth.audiences import audience
 from system.tokens import digest
 
 ACCESS_PREFIX = "vba_"
 REFRESH_PREFIX = "vbr_"
 
-# The join leaves out any token with no user, or with no consent behind it.
-_CONSENTED = (
-    AccessToken.objects.filter(application__connection__user=F("user"))
-    .annotate(
-        app=F("application__client_id"),
-        approved=F("application__connection__scopes"),
-        cap=F("application__connection__monthly_cap_micros"),
-    )
-    .select_related("user")
-    .only("user", "scope", "resource", "expires")
-)
+# Every call runs this, and the ORM takes longer to build it than the database to answer.
+# The joins leave out any token with no user, or with no consent behind it.
+_HOLDER = """
+    SELECT holder.*, token.scope, token.resource, client.client_id, consent.scopes, consent.monthly_cap_micros
+    FROM oauth2_provider_accesstoken token
+    JOIN accounts_user holder ON holder.id = token.user_id
+    JOIN accounts_client client ON client.id = token.application_id
+    JOIN accounts_connection consent ON consent.user_id = holder.id AND consent.client_id = client.id
+    WHERE token.token_checksum = %s AND token.expires > %s AND holder.is_active
+"""
 
 
 def caller_for_token(token: str, origin: str, resource_path: str) -> Caller | None:
     if not token.startswith(ACCESS_PREFIX):
         return None
-    try:
-        found = _CONSENTED.get(token_checksum=digest(token))
-    except AccessToken.DoesNotExist:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    holder: Any = next(iter(User.objects.raw(_HOLDER, [digest(token), now])), None)
+    if holder is None or audience(origin + resource_path) not in json.loads(holder.resource):
         return None
-    if found.expires <= timezone.now() or not found.user.is_active:
-        return None
-    if audience(origin + resource_path) not in found.resource:
-        return None
-    scopes = frozenset(SCOPES).intersection(found.scope.split(), found.approved)
-    return Caller(found.user, origin, scopes, found.app, found.cap)
+    scopes = frozenset(SCOPES).intersection(holder.scope.split(), json.loads(holder.scopes))
+    return Caller(holder, origin, scopes, holder.client_id, holder.monthly_cap_micros)

@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth import get_user
 from django.test import RequestFactory
 from django.utils import timezone
 
@@ -28,7 +29,7 @@ def sign_in(browser, password, username="owner"):
 
 
 def is_signed_in(browser):
-    return browser.get("/dashboard/account/apps/").status_code == 200
+    return get_user(browser).is_authenticated
 
 
 def test_wrong_passwords_are_limited_until_the_window_ends():
