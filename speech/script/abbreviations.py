@@ -40,7 +40,7 @@ LABELS = table(
     "sec=section; art=article; eq=equation; p=page; pp=pages; pg=page; para=paragraph; ep=episode; pt=part; "
     "apt=apartment; ste=suite; rm=room; fl=floor; ext=extension; tel=telephone; ver=version; op=opus; "
     "c=circa; ca=circa; est=established; rte=route; ref=reference; "
-    "min=minimum; max=maximum; hwy=highway; bldg=building"
+    "ed=edition; min=minimum; max=maximum; hwy=highway; bldg=building"
 )
 MONTHS = table(
     "Jan=January; Feb=February; Mar=March; Apr=April; May=May; Jun=June; Jul=July; Aug=August; "
@@ -62,6 +62,7 @@ PLAIN = {
         "w/o=without; w/=with; b/c=because; c/o=care of; n/a=not applicable; N/A=not applicable; "
         "and/or=and or; p.a.=per annum; YoY=year over year; QoQ=quarter over quarter; YTD=year to date; "
         "temp.=temperature; pkg.=package; doz.=dozen; lg.=large; med.=medium; sm.=small; ea.=each; ppl=people; "
+        "y/o=years old; "
         "mgmt.=management; mfg.=manufacturing; km/h=kilometers per hour; m/s=meters per second"
     ),
     "de": table(

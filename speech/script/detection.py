@@ -153,7 +153,8 @@ def _lead(text: str, words: dict[str, bool], language: str, over: str) -> float:
     if frequencies(language) and frequencies(over):
         return lead(words, language, over) + marks
     # Without a word list, CLD2 has to be sure even when it is told to expect the other language.
-    is_sure = len(words) > 5 and _cld(text, hintLanguage=over) == language
+    is_strange = sum(word in frequencies(over) for word in words) < len(words) * 0.7
+    is_sure = len(words) > 5 and is_strange and _cld(text, hintLanguage=over) == language
     return marks + _PLAIN * is_sure
 
 

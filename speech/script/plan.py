@@ -184,7 +184,8 @@ def _sentence(written: Traced, tokens: list[Token], style: Style, language: str,
         at = len(spoken)
         span = written.span(token.start, token.end)
         words.append(Word(*span, at, at + len(token.spoken), written.text[token.start : token.end].strip()))
-        phonemes += [(at + start, at + end, ipa) for start, end, ipa in token.phonemes]
+        for start, end, ipa in token.phonemes:
+            phonemes.append((at + start, at + end, ipa))
         spoken += token.spoken
     first, last = tokens[0].start, tokens[-1].end
     return Sentence(
@@ -211,10 +212,12 @@ def _gap_ms(before: Sentence, after: Sentence, boundary: Boundary) -> int:
 
 
 def _check_growth(script: str, drafts: list[_Draft | Pause]) -> None:
-    added = sum(len(one.spoken) for draft in drafts if isinstance(draft, _Draft) for one in draft.fixed)
-    if added > _MAX_GROWTH * len(script) + 1000:
+    sentences = [draft for draft in drafts if isinstance(draft, _Draft)]
+    length = sum(len(draft.line.text) + sum(len(one.spoken) for one in draft.fixed) for draft in sentences)
+    if length > _MAX_GROWTH * len(script) + 1000:
         raise invalid(
-            f"Your pronunciations make this script over {_MAX_GROWTH} times as long. Shorten their readings."
+            f"Pronunciations or ligatures make this script over {_MAX_GROWTH} times as long. "
+            "Shorten the readings, or write them out in the script."
         )
 
 

@@ -31,6 +31,7 @@ _OPENERS = re.compile(
     "So|Yet|If|In|On|At|As|For|When|What|Why|How|Who|Where|However|After|Before|Now|Please|Do|Is|Are|Most|"
     "Many|Some|All|No|Not|Let|Next|Today|Der|Die|Das|Er|Es|Sie|Wir|Ich|Он|Она|Они|Мы|Это|В|Но|Я"
 )
+_NAME_BEFORE = re.compile(r"(?:[A-Z\d]\w*|\b(?:the|a|my)) \Z")  # Oak Dr. may end a sentence
 _LIST_NUMBER = re.compile(r"\d{1,3}|[IVX]{1,5}")
 _AFTER_A_TIME = re.compile(r"[A-Z]{2,4}|\w+day|Eastern|Central|Mountain|Pacific")
 _GERMAN_ORDINAL = re.compile(
@@ -73,9 +74,13 @@ def _ends_here(text: str, start: int, end: re.Match[str]) -> bool:
         return not (trails_off and following[0].islower())
     if word.lower() in _NEVER_LAST or (_LIST_NUMBER.fullmatch(word) and end.start() - start == len(word)):
         return False
+    if word in ("Dr", "Prof") and not _NAME_BEFORE.search(
+        text[max(start, end.start() - 30) : end.start() - len(word)]
+    ):
+        return False
     if word.lower() in LABELS and (following[0].isdigit() or re.fullmatch("[IVX]{2,}", following)):
         return text.endswith(("said no", "says no", "say no", "or no"), 0, end.start())
-    if following[0].isdigit() and (word in ("ft", "lb", "lbs", "hr", "hrs") or word.endswith("str")):
+    if following[0].isdigit() and (word in ("ft", "lb", "lbs", "hr", "hrs", "Rs") or word.endswith("str")):
         return False
     if word.lower() in _OFTEN_LAST:
         return following[0].isupper() and not _AFTER_A_TIME.fullmatch(following)

@@ -30,6 +30,10 @@ _EMPHASIS = {
     "none": {},
     "reduced": {"rate": "108%", "volume": "-3dB"},
 }
+_TAG = re.compile(r"<[^<>\"!]*+>")
+_CURLY_ATTRIBUTE = re.compile(
+    r"(=\s?)[“”„‘’]([^“”„=]{0,1500}?)[“”‘’](?=[\s/?>])"
+)  # as word processors type it
 _NUMBER = r"\d{1,4}(?:\.\d{1,9})?"
 
 
@@ -72,6 +76,7 @@ def read_markup(
 def _parse(script: str) -> _Element:
     if len(script) > MAX_CHARACTERS:
         raise invalid(f"Markup is limited to {MAX_CHARACTERS:,} characters. Send it in parts.")
+    script = _TAG.sub(lambda tag: _CURLY_ATTRIBUTE.sub(r'\1"\2"', tag[0]), script)
     body = script.lstrip("\ufeff \t\r\n")
     source, parser = body.encode(), expat.ParserCreate("utf-8")
     open_elements = [_Element("", {}, 0)]
@@ -113,7 +118,7 @@ def _parse(script: str) -> _Element:
     except expat.ExpatError as error:
         raise invalid(
             f"The SSML is not well-formed XML: {error}. It needs one <speak> element, closed tags, "
-            "straight quotes around attributes, and &amp; and &lt; for & and <."
+            "quotes around attributes, and &amp; and &lt; for & and <."
         ) from error
     return next(child for child in open_elements[0].children if isinstance(child, _Element))
 

@@ -26,7 +26,7 @@ _LEANS_ON_NEXT = re.compile(r"(?i:the|an?|of|and|to|in|my|doctor|mister|missus|s
 _YEAR_OF_A_DATE = re.compile(r"(?:st|nd|rd|th), (?:\w+teen |twenty |two thousand)")
 
 
-@dataclass
+@dataclass(slots=True)
 class Token:
     start: int
     end: int
@@ -49,7 +49,8 @@ def tokens_of(text: str, readings: list[Reading]) -> list[Token]:
         if tokens and not (is_word and has_words) and len(tokens[-1].spoken) < MAX_UNIT_CHARACTERS // 2:
             last = tokens[-1]
             last.spoken += " " * (
-                token.spaced and (is_word or text[token.start] == token.spoken[0] not in ",.")
+                token.spaced
+                and (is_word or token.spoken == "—" or text[token.start] == token.spoken[0] not in ",.")
             )
             last.phonemes += [
                 (a + len(last.spoken), b + len(last.spoken), ipa) for a, b, ipa in token.phonemes
@@ -78,15 +79,14 @@ def _word_by_word(text: str, reading: Reading) -> Iterator[Reading]:
 
 def _said(text: str, start: int, end: int, readings: list[Reading]) -> Token:
     """Takes the readings that lie in the word off the end of the list."""
+    if not readings or readings[-1].start >= end:
+        return Token(start, end, text[start:end], True)
     token, done = Token(start, end, "", True), start
     pieces: list[tuple[str, str]] = []
     while readings and readings[-1].start < end:
         reading = readings.pop()
         pieces += [(text[done : reading.start], ""), (reading.spoken, reading.ipa)]
         done = reading.end
-    if not pieces:
-        token.spoken = text[start:end]
-        return token
     said, length = [" "], 0
     for piece, ipa in [*pieces, (text[done:end], "")]:
         if said[-1].endswith(" "):
@@ -113,7 +113,7 @@ def _is_spaced_letter(character: str) -> bool:
 
 def cut(tokens: list[Token], *, protect: bool, quick_start: bool) -> Iterator[list[Token]]:
     """The sentence in parts short enough for an engine, each ending at the most natural place in reach."""
-    if protect:
+    if protect and any(len(token.spoken) > MAX_UNIT_CHARACTERS for token in tokens):
         tokens = [piece for token in tokens for piece in _shortened(token)]
     ends = [0, *accumulate(len(token.spoken) + token.spaced for token in tokens)]
     total, done = ends[-1] - tokens[0].spaced, 0

@@ -9,7 +9,10 @@ from dataclasses import dataclass
 Edit = tuple[int, int, str]  # text[start:end] becomes this
 
 # Joiners stay: Persian and Indic spelling needs them.
-_INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffc]+")
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]{0,20}m|"  # a terminal's colours
+    "[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffc]+"
+)
 _LOOSE_SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S ]|[\x00-\x1f\x7f-\x9f]")
 _DECOMPOSED = re.compile(".[\u0300-\u036f\u3099\u309a]{1,8}|[\u1100-\u11ff]{2,3}", re.DOTALL)
 

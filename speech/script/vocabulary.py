@@ -27,7 +27,7 @@ def frequencies(language: str) -> dict[str, float]:
 def words_of(text: str) -> dict[str, bool]:
     """Each different word, and whether it might be part of a name."""
     words = _WORD.findall(text.replace("’", "'"))
-    opens_with_a_name = len(words) > 1 and words[1].istitle()
+    opens_with_a_name = len(words) > 1 and words[1].istitle() and len(words[1]) > 1
     return {
         word.casefold(): not word.islower() and (index > 0 or opens_with_a_name)
         for index, word in enumerate(words)

@@ -6,7 +6,7 @@ from num2words import num2words
 
 from speech.script.plan import plan
 from speech.script.reading.english import numbers
-from tests.script.cases import pairs
+from tests.script.cases import pairs, readings
 
 NUMBERS = """
 We shipped 6,215 boxes. => We shipped six thousand two hundred fifteen boxes.
@@ -99,6 +99,13 @@ Go to 350 W. 42nd St., Albany, NY 12207. => Go to three fifty West forty-second 
 @pytest.mark.parametrize(("written", "spoken"), pairs(NUMBERS, MONEY, DATES, MEASURES, WORDS, ADDRESSES))
 def test_english_is_read_as_a_person_would(written, spoken):
     assert plan(written).spoken_text == spoken
+
+
+@pytest.mark.parametrize(("written", "spoken"), readings("en") + readings("markdown"))
+def test_text_from_many_fields_is_detected_and_read_as_english(written, spoken):
+    planned = plan(written)
+    assert planned.spoken_text == spoken
+    assert {sentence.language for sentence in planned.sentences} == {"en"}
 
 
 def test_number_words_agree_with_an_independent_library():

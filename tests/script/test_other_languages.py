@@ -1,8 +1,9 @@
 # ruff: noqa: E501 - one case a line
 import pytest
 
+from speech.script.languages import READ_IN_FULL
 from speech.script.plan import plan
-from tests.script.cases import pairs
+from tests.script.cases import pairs, readings
 
 CASES = {
     "de": """
@@ -59,7 +60,8 @@ O preço é R$ 2 milhões. => O preço é dois milhões de reais.
 
 @pytest.mark.parametrize(
     ("language", "written", "spoken"),
-    [(code, *pair) for code, table in CASES.items() for pair in pairs(table)],
+    [(code, *pair) for code, table in CASES.items() for pair in pairs(table)]
+    + [(code, *pair) for code in READ_IN_FULL[1:] for pair in readings(code)],
 )
 def test_each_language_is_detected_and_read_by_its_own_grammar(language, written, spoken):
     planned = plan(written)

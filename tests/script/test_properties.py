@@ -3,6 +3,7 @@ import re
 from contextlib import suppress
 from xml.sax.saxutils import escape
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -100,6 +101,15 @@ def test_jumbled_markup_gives_a_sound_plan_or_a_refusal():
     generator = random.Random(2)
     for _ in range(1500):
         check(markup(generator), input_type="ssml", **options_from(generator))
+
+
+@pytest.mark.parametrize(
+    "run", ["7", "1,", "1.", "[", "[a](", "(", "*", "**a ", "_a", "`", ".", "a.", "a/", "<a ", "a"]
+)
+def test_a_long_run_gives_a_sound_plan(run):
+    script = f"Go {run * (20_000 // len(run))} on"
+    assert plan(script).spoken_text.startswith("Go")
+    check(script)
 
 
 def test_no_word_is_dropped_and_no_digit_is_left_unread():

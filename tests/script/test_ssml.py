@@ -67,7 +67,10 @@ def test_say_as_holds_even_without_normalizing(attributes, written, spoken):
 
 
 def test_words_point_into_the_markup():
-    script = '\ufeff<?xml version="1.0"?>\r\n<speak>Café &amp;\r\n<sub alias="the web">WWW</sub>, <![CDATA[a&b;]]> $5</speak>'
+    script = (
+        '\ufeff<?xml version="1.0"?>\r\n<speak>Café &amp;\r\n'
+        '<sub alias="the web">WWW</sub>, <![CDATA[a&b;]]> $5</speak>'
+    )
     (sentence,) = plan(script, input_type="ssml").sentences
     assert sentence.text == "Café & WWW, a&b; $5"
     assert sentence.spoken == "Café and the web, a and b; five dollars"
@@ -94,6 +97,27 @@ def test_ssml_h_defines_voices_and_directs_them():
     (host,), (sentence,) = result.definitions, result.sentences
     assert (host.name, host.gender, host.seed, host.description) == ("Host", "female", 7, "Warm")
     assert (sentence.voice, sentence.direction, asked) == ("Host", "Whisper", [])
+
+
+def test_markup_from_a_word_processor_reads_like_clean_markup():
+    saved = "\ufeff<speak>\r\nIt’s <break time=“1s”/> <sub alias=“Bob’s”>his</sub>.\r\n</speak>"
+    units = plan(saved, input_type="ssml").units
+    assert (units[0].spoken, units[1].duration_ms, units[2].text) == ("It's", 1000, "his.")
+
+
+def test_a_change_of_prosody_at_a_comma_keeps_a_breath():
+    assert outline('Well, <prosody rate="slow">maybe</prosody>') == ["Well,", 150, "maybe"]
+
+
+def test_ssml_h_takes_twelve_definitions_and_no_more():
+    def defining(count):
+        voices = "".join(f'<h:voice-definition name="v{n}" gender="male"/>' for n in range(count))
+        metadata = f'<metadata><h:extensions version="1.0">{voices}</h:extensions></metadata>'
+        return plan(f'<speak xmlns:h="{SSML_H_NAMESPACE}">{metadata}Hi</speak>', input_type="ssml-h")
+
+    assert len(defining(12).definitions) == 12
+    with pytest.raises(Refusal, match="12 voice definitions"):
+        defining(13)
 
 
 def test_a_long_dialogue_fits():

@@ -76,6 +76,16 @@ def test_pauses_may_open_close_and_interrupt():
 
 def test_each_written_word_spans_what_is_said_for_it():
     assert captions("Pay $45 now.") == [("Pay", "Pay"), ("$45", "forty-five dollars"), ("now.", "now.")]
+    assert captions("Dr. Vale 🎉 owes €2 million by 3:05pm.") == [
+        ("Dr.", "Doctor"),
+        ("Vale", "Vale"),
+        ("owes", "owes"),
+        ("€2", "two"),
+        ("million", "million euros"),
+        ("by", "by"),
+        ("3:05pm.", "three oh five PM."),
+    ]
+    assert captions("السعر ٥٠ ريالاً") == [("السعر", "السعر"), ("٥٠", "خمسون"), ("ريالاً", "ريالاً")]
     assert captions("- **Add**, 125 kg") == [
         ("Add", "Add,"),
         ("125", "one hundred twenty-five"),
@@ -92,9 +102,9 @@ def test_without_normalizing_text_is_sent_as_it_is():
 
 
 def test_text_as_people_save_it_reads_like_clean_text():
-    clean = '# Café\n\nIt\'s "fine" at 5 kg.\n- Item'
+    clean = '# Café\n\nIt\'s "fine" - at 5 kg.\n- Item'
     saved = "\ufeff" + unicodedata.normalize(
-        "NFD", "# Café\r\n\r\nIt’s “fi\u00adne”  at 5\u00a0kg. \r\n- Item\r\n"
+        "NFD", "# Café\r\n\r\nIt’s “fi\u00adne” –  at \x1b[1m5\x1b[0m\u00a0kg. \r\n- Item\r\n"
     )
     assert outline(saved) == outline(clean)
 
@@ -128,9 +138,36 @@ def test_quick_start_shortens_only_the_first_sentence():
     assert outline(f"{whole} {whole}", quick_start=True) == [opening, 150, rest, 120, whole]
 
 
-def test_editing_one_sentence_leaves_the_others_as_they_were():
-    before = outline("We sold 12 cups. It was late. Dr. Vale paid $5.")
-    after = outline("We sold 12 cups. Nous avons besoin de 12 chaises pour les invités. Dr. Vale paid $5.")
+def test_quick_start_opens_with_a_few_words_and_then_a_middling_part():
+    script = (
+        "On July 4, 1776, the Continental Congress adopted the Declaration of Independence, which announced that "
+        "the thirteen colonies at war with Great Britain regarded themselves as states of their own."
+    )
+    assert outline(script, quick_start=True)[:4] == [
+        "On July fourth, seventeen seventy-six,",
+        150,
+        "the Continental Congress adopted the Declaration of Independence,",
+        150,
+    ]
+    fox = "The quick brown fox jumps over the lazy dog every morning."
+    assert outline(fox, quick_start=True) == ["The quick brown fox jumps", "over the lazy dog every morning."]
+    assert outline("Well, that was short.", quick_start=True) == ["Well, that was short."]
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        "Nous avons besoin de 12 chaises pour les invités.",
+        "Привет, как у тебя дела сегодня?",
+        'She said "wait for 5.',
+        "It was late, " * 60 + "very late.",
+        "[pause:1s] Ready?",
+    ],
+    ids=lambda edited: ascii(edited[:12]),
+)
+def test_editing_one_sentence_leaves_the_others_as_they_were(edited):
+    before = outline('We sold 12 cups. It was late. Dr. Vale paid $5 for 3" nails.')
+    after = outline(f'We sold 12 cups. {edited} Dr. Vale paid $5 for 3" nails.')
     assert (after[0], after[-1]) == (before[0], before[-1])
 
 
@@ -145,6 +182,7 @@ def test_units_survive_json():
     [
         ("", "nothing to say"),
         (" 🎉 --- ... [pause:1s]", "nothing to say"),
+        ("ﷺ" * 500, "times as long"),
         ("a\0b", r"U\+0000"),
         ("a\ud800", r"U\+D800"),
         ("Go [pause:soon]", "Write it as"),

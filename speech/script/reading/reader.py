@@ -35,6 +35,7 @@ _SILENT = (
         needs=":",
     ),
 )
+_DASH = word_rule(r"(?<= )(?:--?|–)(?= )", "—", needs="-–")  # the one that engines pause at
 
 
 def plain_letters(written: Traced) -> Traced:
@@ -81,11 +82,11 @@ def _rules(language: str) -> tuple[Rule, ...]:
     if language == "en":
         from speech.script.reading.english.rules import RULES
 
-        return (*_SILENT, *RULES)
+        return (*_SILENT, *RULES, _DASH)
     if language in READ_IN_FULL:
         from speech.script.reading.localized.rules import rules_for
 
-        return (*_SILENT, *rules_for(language))
+        return (*_SILENT, *rules_for(language), _DASH)
     return _SILENT
 
 

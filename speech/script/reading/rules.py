@@ -39,11 +39,11 @@ def apply_rules(rules: Sequence[Rule], text: str) -> list[Reading]:
     readings: list[Reading] = []
     present = set(text)
     for one in rules:
-        if (one.needs and one.needs.isdisjoint(present)) or not one.pattern.search(text):
+        if (one.needs and one.needs.isdisjoint(present)) or not (first := one.pattern.search(text)):
             continue
         claimed = [
             Reading(*found.span(), spoken + "." * _took_full_stop(found))
-            for found in one.pattern.finditer(text)
+            for found in one.pattern.finditer(text, first.start())
             if (spoken := one.say(found)) is not None
         ]
         if claimed:

@@ -62,7 +62,7 @@ def _dotted(found: re.Match[str]) -> str | None:
     if not found["v"] and re.fullmatch(r"\d{1,3}(?:\.\d{3})+\.000", found["parts"]):
         return cardinal(int("".join(parts)))
     named = preceded(found, f"(?:{_SOFTWARE}) ")
-    if found["port"] or not (found["v"] or len(parts) > 2 or (named and len(parts) == 2)):
+    if found["port"] or not (found["v"] or len(parts) > 2 or (named and len(parts) == 2) or "x" in parts):
         return None
     said = (
         digits(part) if part[0] == "0" else part if part == "x" else cardinal(int(part)) for part in parts
@@ -76,6 +76,14 @@ def _flag(found: re.Match[str]) -> str | None:
         " ".join(["dash"] * len(found[0]))
         if found.start() or followed(found, r"[a-z][\w-]*(?:[:=]|$)")
         else None
+    )
+
+
+def _spelled(found: re.Match[str]) -> str:
+    """A hash, a colour or a tracking number."""
+    groups = found[0].replace("#", "").upper().split("-")
+    return "hash " * found[0].startswith("#") + ", ".join(
+        " ".join(digits(one) or one for one in group) for group in groups
     )
 
 
@@ -126,6 +134,13 @@ LINK_RULES = (
     word_rule(r"(?<![^ (])--?(?=[a-zA-Z](?:\b|(?<=--.)|[a-z]{1,2}\b))", _flag, needs="-"),
 )
 NUMBER_RULES = (
+    rule(
+        r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|#(?=\d*[a-fA-F])[0-9a-fA-F]{6}\b", _spelled
+    ),
+    rule(r"\b(?=[0-9a-f]{7,64}\b|[0-9A-Z]{10,40}\b)[^\W\d]*\d+[^\W\d]+\d\w*", _spelled),
+    rule(
+        r"(?<=[lL] )\*(\d\d)\b", lambda m: f"star {digits(m[1])}" if preceded(m, "(?:dial|call) ") else None
+    ),
     rule(r"\b0x([0-9A-Fa-f]{1,32})\b", lambda m: "zero x " + " ".join(digits(c) or c.upper() for c in m[1])),
     rule(r"(?<![\w.+-])(?:\+?1[-. ]?)?(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}(?![\d-])", _phone),
     rule(r"(?<![\w+])\+(?=(?:[-. ()]{0,2}\d){8})\d{1,15}+(?:[-. ]\(?\d{1,10}+\)?){0,6}(?<!\))", _phone),
@@ -158,7 +173,7 @@ NUMBER_RULES = (
     rule(r"(?<![\w.,$])\d{3,20}\b(?![.,]\d)", _code),
     rule(r"(?<![\w.,$])[1-9]\d{2,4}(?![\d%]|[.,]\d)", _numbered_thing),
     rule(
-        rf"(?<=[\d{BLANK}] )({either(COMPASS)})\.?(?= {_STREET_NAME})",
+        rf"(?:(?<=[\d{BLANK}] )|(?<= )(?=\w\w?\.? \d))({either(COMPASS)})\.?(?= {_STREET_NAME})",
         lambda m: COMPASS[m[1]],
     ),
 )

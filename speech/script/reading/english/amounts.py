@@ -6,7 +6,7 @@ import unicodedata
 from speech.script.abbreviations import table
 from speech.script.reading.english.addresses import COMPASS
 from speech.script.reading.english.dates import COUNTED
-from speech.script.reading.english.numbers import DECIMAL, START, cardinal, decimal, fraction
+from speech.script.reading.english.numbers import DECIMAL, START, cardinal, decimal, fraction, plural
 from speech.script.reading.rules import (
     AMOUNT,
     DIGITS,
@@ -79,7 +79,9 @@ _UNIT = (
 _CLEAR_UNIT = either(unit for unit in _UNITS if len(unit) > 1 and unit != "in")
 _JOINING = (
     "and|or|to|of|in|on|at|for|per|a|an|is|was|with|from|by|each|but|that|the|as|I|you|he|she|it|we|they|"
-    "are|were|will|would|has|had|back|left|spent|paid|went|[a-z]{3,}ed"
+    "are|were|will|would|has|had|back|left|spent|paid|went|[a-z]{3,}ed|"
+    "between|before|after|into|over|under|up|off|out|away|ago|now|then|today|tomorrow|yesterday|tonight|again|more|"
+    "if|when|which|because|so|can|could|should|not|every|next|last|later|due|there|here"
 )
 _SEATS = r"(?:seat|apt|apartment|gate|room|row|unit|flat|suite|exit)\.? "
 _WARMTH = "temp|oven|bak|roast|preheat|heat|cook|boil|freez|high|low|weather|cold|hot|warm|fever|sunny|degree|outside"
@@ -102,12 +104,14 @@ _DOUBTFUL_UNITS = {
 
 
 def _named(name: str, is_one: bool) -> str:
-    singular, _, plural = name.partition("|")
-    return singular if is_one else plural or f"{singular}s"
+    singular, _, several = name.partition("|")
+    return singular if is_one else several or f"{singular}s"
 
 
 def _describes_a_noun(found: re.Match[str]) -> bool:
     """As in "a $5 bill" and "a 10 km run", where the unit is singular."""
+    if followed(found, r" (?:bill|note|coin|gift card|voucher)s?\b"):
+        return True
     return preceded(found, "(?:an?|the|its|their|this) ") and followed(
         found, rf" (?!(?:{_JOINING})\b)[A-Za-z]"
     )
@@ -160,6 +164,8 @@ def _lone_fraction(found: re.Match[str]) -> str | None:
     is_a_mark = found[0].endswith(("/10", "/100")) and not followed(found, r" (?:of|inch|mile)|th")
     if "/" in found[0] and (rated or is_a_mark or followed(found, " stars")):
         return None
+    if found[0] in ("1/2", "½") and followed(found, " an? "):
+        return "half"
     spoken = _fraction(found[0])
     return (
         _part_of(spoken, "cup")
@@ -185,6 +191,8 @@ def _slashed(found: re.Match[str]) -> str:
 
 def _is_a_length(found: re.Match[str]) -> bool:
     """Whether "in" after a number is inches."""
+    if found["gap"] == "-":
+        return followed(found, r"\.? ")
     if followed(found, r" ?(?:[x×)]|(?:long|wide|tall|thick|deep|high|of|by|apart|in)\b)"):
         return True
     is_measured = (
@@ -225,7 +233,9 @@ def _measure(found: re.Match[str]) -> str | None:
         and not is_spaced
         and followed(
             found,
-            r" (?:people|users|views|viewers|copies|followers|subscribers|downloads|customers|years|tonnes|homes|jobs)",
+            r" (?:people|fans|voters|visitors|residents|barrels|units|shares|"
+            r"users|views|viewers|copies|followers|subscribers|"
+            r"downloads|customers|years|tonnes|homes|jobs)",
         )
     ):
         return phrase(decimal(amount), "million") if re.fullmatch(DECIMAL, amount) else None
@@ -250,6 +260,8 @@ def _large(found: re.Match[str]) -> str | None:
     """10k and 7B are quantities; 4K and seat 12B are not."""
     if found[0] in ("4K", "8K", "5K", "2K", "401k", "401K") or preceded(found, _SEATS):
         return None
+    if followed(found, r" (?:run|race|walk|display|screen|monitor|video|gold)"):
+        return None
     is_quantity = found[2] in ("k", "K", "bn") or "." in found[1] or (len(found[1]) > 1 and found[2] == "M")
     return (
         f"{decimal(found[1])} {_SCALES[found[2]]}"
@@ -267,7 +279,7 @@ def _height(found: re.Match[str]) -> str:
 
 
 def _inches(found: re.Match[str]) -> str | None:
-    if found.string.count('"', max(0, found.start() - 200), found.start()) % 2:
+    if len(re.findall(r'(?<!\d)"', found.string[max(0, found.start() - 200) : found.start()])) % 2:
         return None  # it closes a quotation
     return f"{decimal(found[1])} {_named('inch|inches', found[1] == '1' or _describes_a_noun(found))}"
 
@@ -281,6 +293,7 @@ def _position(found: re.Match[str]) -> str:
 _PRICE = rf"(?P<amount>{_CONTINENTAL}|{DECIMAL})(?P<scale>{_SCALE})?"
 _CODE = r"(?: (?P<code>USD|CAD|AUD|NZD|SGD|HKD|MXN)\b|(?: (?:dollars?|euros?|pounds?)\b))?"
 MONEY_RULES = (
+    rule(r"\$(1|5|10|20|50|100)s\b", lambda m: plural(cardinal(int(m[1]))).removeprefix("one ")),
     rule(
         rf"(?<![A-Za-z])(?P<sign>{_SIGN}) ?(?P<low>{DECIMAL})(?P<low_scale>{_SCALE})?(?:[-–](?P=sign)?| [-–] (?P=sign))"
         rf"{_PRICE}(?!%)",
@@ -289,7 +302,11 @@ MONEY_RULES = (
     ),
     rule(rf"(?<![A-Za-z\d])(?P<sign>{_SIGN}) ?(?P<minus>-)?{_PRICE}{_CODE}", _money, AMOUNT),
     rule(rf"{START}{_PRICE} ?(?P<sign>{_SIGN})(?!\w)", _money, AMOUNT),
-    rule(r"(?<![\w.])(\d\d?)p\b", lambda m: f"{cardinal(int(m[1]))} pence", AMOUNT),
+    rule(
+        r"(?<![\w.])(\d\d?)p\b",
+        lambda m: f"{cardinal(int(m[1]))} {_named('penny|pence', m[1] == '1')}",
+        AMOUNT,
+    ),
 )
 MEASURE_RULES = (
     rule(rf"{START}({DECIMAL})° ?(?:(\d\d?)' ?(?:({DECIMAL})\" ?)?)?([NSEW])\b", _position, AMOUNT),
@@ -299,6 +316,11 @@ MEASURE_RULES = (
         AMOUNT,
     ),
     rule(rf"{START}({DECIMAL})\"", _inches, AMOUNT),
+    rule(
+        rf"{START}({DECIMAL})'(?= ?[x×] ?\d| (?:long|wide|tall|high|deep|by)\b)|(?<=' [x×] )({DECIMAL})'",
+        lambda m: _with_unit(m[1] or m[2], _UNITS["ft"], False),
+        AMOUNT,
+    ),
     rule(
         rf"{START}(?<![A-WYZa-wyz/])(?P<amount>{_FRACTION}|{DECIMAL})(?P<gap>[ -]?){_UNIT}"
         r"(?P<dot>(?<=[a-z])\.(?= [a-z(]|,))?",
@@ -316,6 +338,7 @@ MEASURE_RULES = (
     rule(rf"{START}(?<![A-Za-z])({DECIMAL})(k|K|M|B|bn)\b", _large, AMOUNT),
     rule(r"(?<=\x03)/(?=100 ?km\b)100 ?km", "per hundred kilometers", AMOUNT),
     word_rule(r"(?<=\x03)/([a-zA-Z]{1,12})([²³]?)(?!\w)", _per, AMOUNT, needs="/"),
+    word_rule(rf"(?<=[a-z]s)/({either(_PER)}|s|sec|min|hr)()\b", _per, AMOUNT, needs="/"),
     word_rule(rf"{START}(?<![/A-Za-z])(?:{_FRACTION})", _lone_fraction, AMOUNT, needs="/" + _VULGARS),
     rule(rf"{START}(?<!/)(?!\d{{4}}/)({DECIMAL})/({DECIMAL})(?!/)", _slashed, AMOUNT),
     word_rule(r"(?<=\x03)(?:rd|th)s?\b", "", needs=AMOUNT),

@@ -38,7 +38,8 @@ _MAYBE_A_YEAR = (
 )
 _SURELY_A_COUNT = (
     r"(?:about|over|under|than|nearly|almost|approximately|roughly|exactly|only|"
-    r"totals?(?: of| is)?|scored?|number|costs?|equals|plus|minus|times) |[=+×*#] ?"
+    r"totals?(?: of| is)?|scored?|counted|sold|(?:answer|result|sum|count|value|size|limit|number) (?:is|was|of)|"
+    r"number|costs?|paid|(?:price|total|count|score|quantity|amount):|equals|plus|minus|times) |[=+×*#] ?"
 )
 
 
@@ -71,7 +72,7 @@ def _day_first(found: re.Match[str]) -> str:
 
 def _lone_month(found: re.Match[str]) -> str | None:
     any_month = f"(?:{either([*MONTHS, *_NAMES])})"
-    in_range = preceded(found, rf"{any_month}[-–]") or followed(found, rf"[-–]{any_month}\b")
+    in_range = preceded(found, rf"{any_month}[-–]") or followed(found, rf"[-–](?:{any_month}\b|\x02)")
     is_a_name = found[0] == "Jan" and not preceded(found, "in ")
     return (
         _month(found)
@@ -122,6 +123,10 @@ def _clock(found: re.Match[str]) -> str | None:
     if found["second"] and int(found["second"]):
         spoken += f" and {_counted(int(found['second']), 'second')}"
     return phrase(spoken, half and f"{half[0].upper()}M")
+
+
+def _hundred_hours(found: re.Match[str]) -> str:
+    return f"{pair(int(found[1]))} {pair(int(found[2])) if int(found[2]) else 'hundred'}"
 
 
 def _duration(found: re.Match[str]) -> str | None:
@@ -216,6 +221,12 @@ DATE_RULES = (
     word_rule(rf"{_MONTH}(?!\w)", _lone_month, DATE, needs="JFMASOND"),
 )
 TIME_RULES = (
+    rule(r"\b([01]\d|2[0-3])h([0-5]\d)\b", lambda m: _hundred_hours(m).removesuffix(" hundred"), TIME),
+    rule(
+        r"(?<=at )([01]\d|2[0-3])([0-5]\d) ?(?:hrs|hours)\b",
+        lambda m: phrase(_hundred_hours(m), "hours"),
+        TIME,
+    ),
     rule(rf"{START}(?<!:)(\d\d?):([0-5]\d):([0-5]\d)(?!\d)", _duration, TIME),
     rule(rf"{START}(?<!:)(\d{{1,4}}):(\d{{1,7}})(?![\d:])", _colon, TIME),
     rule(

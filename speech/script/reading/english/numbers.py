@@ -20,7 +20,7 @@ _IRREGULAR_ORDINALS = {
 
 WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,2}(?:,\d\d){1,3},\d{3}|\d{1,21})(?!\d)"
 DECIMAL = rf"(?:{WHOLE}(?:\.\d{{1,40}}+)?|(?<![\w.\x00-\x04])\.\d{{1,40}}+)"
-START = r"(?<!\d)(?<!\d[.,])"  # not in the middle of a number
+START = r"(?=[\d.¼-¾⅐-⅞])(?<!\d)(?<!\d[.,])"  # of a number; the lookahead only makes searches fail early
 
 
 def cardinal(number: int) -> str:

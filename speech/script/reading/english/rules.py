@@ -90,6 +90,7 @@ RULES = (
     rule(r"(?<=\bUTC|\bGMT)-(?=[\d\x01])", "minus", needs="-"),
     rule(r"(?<=\x01)\.(\d{1,3})(?!\d)", lambda m: f"point {digits(m[1])}", TIME),
     rule(r"\b(\d\d)(ers)\b", lambda m: cardinal(int(m[1])).removesuffix("e") + m[2]),
+    rule(r"(?<=\b[QH]\d)[-–](?=[QH]\d)", " to "),
     rule(r"\b401\(k\)", "four oh one K"),
     *amounts.MEASURE_RULES,
     words.POWER_RULE,
@@ -113,7 +114,7 @@ RULES = (
     word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", "minus", needs=BLANKS),
     word_rule(
         r"(?<=\x04)[/:](?=\x04)|(?<=\x02)/(?=[\x02\x04])",
-        lambda m: "slash" if m[0] == "/" else "",
+        lambda m: "slash" if m[0] == "/" else "to",
         needs=BLANKS,
     ),
     word_rule(r"(?<=[\x01-\x04]),(?=[\x01-\x04])", ", ", needs=BLANKS),

@@ -18,6 +18,7 @@ from speech.script.reading.rules import (
     mentions,
     preceded,
     roman_value,
+    rule,
     word_rule,
 )
 
@@ -74,6 +75,8 @@ def _title_or_place(found: re.Match[str]) -> str | None:
         return TITLES[word] if found[2] or word in _CERTAIN_TITLES else None
     if word in ("Inc", "Ltd", "Corp", "Blvd", "Pkwy", "Hwy", "Jr"):
         return PLACES[word]
+    if word == "Dr" and preceded(found, "(?:the|a|my|your|our|his|her) "):
+        return TITLES[word]
     if word in PLACES and (_after_a_name(found) or preceded(found, r"(?-i:[A-Z])\w*,? ") or is_street):
         return PLACES[word]
     return TITLES[word] if word in ("Mr", "Mrs", "Dr", "Prof") else None
@@ -149,7 +152,7 @@ def _label(found: re.Match[str]) -> str | None:
 
 
 def _times(found: re.Match[str]) -> str:
-    is_a_sum = followed(found, rf" ?[{BLANK}]+ ?(?:[=?+]|is\b|equals)") or preceded(
+    is_a_sum = followed(found, rf" ?[{BLANK}]+ ?[=?+]| [{BLANK}]+ (?:is\b|equals)") or preceded(
         found, rf".*[=+] ?[{BLANK}]+ ?"
     )
     return "times" if found[0] == "*" or is_a_sum else "by"
@@ -191,6 +194,14 @@ WORD_RULES = (
     ),
     word_rule(rf"\b{ROMAN}\b(?![&+#])", _roman, NUMBER, needs="IVXL"),
     word_rule(r"(?<=\()(?<!\w\()(?:i{1,3}|i?[vx]|[vx]i{1,3})(?=\))", _list_numeral, needs="("),
+    word_rule(
+        r"(?<= )(?:i{2,3}|i?[vx]i{0,3}|x{1,2}i?[vx]i{0,3})(?<![ ][vx])\b",
+        lambda m: (
+            cardinal(roman_value(m[0])) if preceded(m, r"(?:part|page|chapter|section|p\.|pp\.) ") else None
+        ),
+        NUMBER,
+    ),
+    rule(r"\b(?:N[º°]|No(?= \d+(?: (?:in|on|seed|spot|hit)\b|[.,]|$)))(?= ?\d)", "number"),
     word_rule(rf"\b(?i:({either(LABELS)}))\.(?= ?[\d{BLANK}#])", _label, needs=DIGITS + BLANKS),
     word_rule(
         r"(?<=[a-z.] )(NE|NW|SE|SW)\b",

@@ -38,7 +38,8 @@ GRAMMARS: dict[str, Grammar] = {
     "pt": Portuguese(),
     "ru": Russian(),
 }
-_START = r"(?<!\d)(?<!\d[.,])"
+_THOUSAND = ("mil", "mille", "tausend")
+_START = r"(?=\d)(?<!\d)(?<!\d[.,])"
 
 
 def _number_pattern(grammar: Grammar) -> str:
@@ -69,9 +70,10 @@ def _amount(grammar: Grammar, found: Match) -> str:
     whole, part = _parsed(grammar, found["amount"])
     if found["scale"]:
         scale = grammar.scales[found["scale"]]
-        if scale.forms[0] in ("mil", "mille", "tausend") and not part:
+        if scale.forms[0] in _THOUSAND and not part:
             return grammar.counted(whole * 1000, "", noun, before)
-        return phrase(grammar.counted(whole, part, scale, before), grammar.after_scale(noun))
+        unit = noun.forms[-1] if scale.forms[0] in _THOUSAND else grammar.after_scale(noun)
+        return phrase(grammar.counted(whole, part, scale, before), unit)
     hundredth = (
         grammar.hundredths.get(grammar.currencies[sign].forms[0]) if sign in grammar.currencies else None
     )
@@ -86,6 +88,8 @@ def _amount(grammar: Grammar, found: Match) -> str:
 def _fraction(grammar: Grammar, found: Match) -> str:
     noun = grammar.units.get(found["unit"])
     if not found["whole"]:
+        if not noun and found["part"] in ("½", "1/2") and (gender := grammar.gender_of(word_after(found))):
+            return grammar.halves[gender == "f"]
         return grammar.part_of(found["part"], noun) if noun else grammar.fractions[found["part"]]
     whole = int(found["whole"])
     if found["part"] in ("½", "1/2"):
@@ -93,6 +97,11 @@ def _fraction(grammar: Grammar, found: Match) -> str:
     else:
         spoken = f"{grammar.cardinal(whole)} {grammar.fractions[found['part']]}"
     return phrase(spoken, noun.forms[min(1, len(noun.forms) - 1)] if noun else "")
+
+
+def _per(grammar: Grammar, found: Match) -> str:
+    unit = grammar.units.get(found[1])
+    return f"{grammar.per} {unit.forms[0] if unit else found[1]}"
 
 
 def _roman(grammar: Grammar, found: Match) -> str | None:
@@ -112,7 +121,7 @@ def _roman(grammar: Grammar, found: Match) -> str | None:
 
 def _scaled(grammar: Grammar, found: Match) -> str | None:
     scale = grammar.scales[found["scale"]]
-    if scale.forms[0] in ("mil", "mille", "tausend"):
+    if scale.forms[0] in _THOUSAND:
         return None
     return grammar.counted(*_parsed(grammar, found["amount"]), scale, word_before(found))
 
@@ -177,7 +186,8 @@ def rules_for(language: str) -> tuple[Rule, ...]:
             DATE,
         ),
         rule(
-            r"(?<![\w.,:+'])(?<!\d )(?:\+|(?=0\d))(?=(?:[-. ()/]{0,2}\d){8})\d{1,15}+(?:[-. /]\(?\d{1,10}+\)?){0,6}(?<!\))",
+            r"(?<![\w.,:+'])(?<!\d )(?:\+|(?=0\d))"
+            r"(?=(?:[-. ()/]{0,2}\d){8})\d{1,15}+(?:[-. /]\(?\d{1,10}+\)?){0,6}(?<!\))",
             partial(_phone, grammar),
         ),
         rule(r"(?<![\w.,:])(?:\d )?\(\d{2,5}\) ?\d{3,5}(?:[- ]\d{2,4}){1,2}(?!\d)", partial(_phone, grammar)),
@@ -226,7 +236,7 @@ def rules_for(language: str) -> tuple[Rule, ...]:
         ),
         word_rule(rf"(?<![\w{BLANK})%.,!?-])[-–](?=[\x03\x04])", grammar.minus, needs=BLANKS),
         word_rule(r"(?<=\x04):(?=\x04)", grammar.symbols[":"], needs=":"),
-        word_rule(r"(?<=\x03)/(?=[^\W\d]{3})", grammar.per, needs="/"),
+        word_rule(r"(?<=\x03)/([^\W\d]{1,20})", partial(_per, grammar), needs="/"),
         word_rule(either(grammar.symbols.keys() - {":"}), lambda m: grammar.symbols[m[0]]),
         word_rule(r"[*_|^~\\{}•†‡#]+", ""),
     )
