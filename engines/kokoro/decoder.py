@@ -10,7 +10,7 @@ from torch import Tensor
 from engines.kokoro import silence
 from engines.kokoro.convolution import Hardware
 from engines.kokoro.encoder import Score
-from engines.kokoro.layers import LeakyBlock, SnakeBlock, Style
+from engines.kokoro.layers import LeakyBlock, SnakeBlock, Style, mean_powers
 from engines.kokoro.weights import Weights
 
 SAMPLE_RATE = 24_000
@@ -28,10 +28,7 @@ class Decoder:
     def __init__(self, weights: Weights, hardware: Hardware) -> None:
         self.hardware = hardware
         exact = Hardware(hardware.device)  # for whatever holds a phase or a logarithm
-        self.curve_convs = [
-            [exact.put(tensor) for tensor in weights.of(f"{_DECODER}/{name}_conv/Conv")]
-            for name in ("F0", "N")
-        ]
+        self.curve_convs = [_Strided(weights, f"{_DECODER}/{name}_conv", exact) for name in ("F0", "N")]
         self.reminder = hardware.conv(*weights.of(f"{_DECODER}/asr_res/asr_res.0/Conv"))
         self.encode = LeakyBlock(weights, f"{_DECODER}/encode", hardware)
         self.decode = [LeakyBlock(weights, f"{_DECODER}/decode.{n}", hardware) for n in range(4)]
@@ -45,7 +42,7 @@ class Decoder:
     ) -> Tensor:
         """The samples of the score's audible frames. `timbre` is the first half of a style vector."""
         frames = self._frames(score, Style(timbre)).unflatten(0, (-1, 2))
-        runs = silence.runs(frames.detach().flatten(1).float().cpu().numpy(), score.audible)
+        runs = silence.runs(frames.detach().flatten(1).cpu().numpy(), score.audible)
         kept = [run[len(run) // 2] for run in runs]
         x = frames[kept].flatten(0, 1)
         source = self.source(score.pitch.detach(), seed).view(-1, FRAME_SAMPLES)[kept].flatten()
@@ -55,7 +52,7 @@ class Decoder:
         style = Style(timbre, torch.tensor([len(run) for run in runs], dtype=torch.float32, device=x.device))
         for stage in self.stages:
             x = stage(F.leaky_relu(x, 0.1), excitation, style, checkpoint)
-        x = self.post(F.leaky_relu_(x, 0.01).float())
+        x = self.post(F.leaky_relu_(x, 0.01))
         spectrum = torch.polar(x[:, :_BINS].exp(), x[:, _BINS:].sin())
         samples = torch.istft(spectrum.T, _FFT, _HOP, window=self.window)
         return samples.narrow(
@@ -63,9 +60,9 @@ class Decoder:
         )
 
     def _frames(self, score: Score, timbre: Style) -> Tensor:
-        features = self.hardware.put(score.features)
+        features = score.features
         curves = [
-            self.hardware.put(_strided(curve[:, None], conv, stride=2))
+            conv(curve[:, None], stride=2)
             for curve, conv in zip((score.pitch, score.energy), self.curve_convs, strict=True)
         ]
         x = self.encode(torch.cat([features, *curves], 1), timbre)
@@ -75,10 +72,15 @@ class Decoder:
         return x
 
 
-def _strided(x: Tensor, conv: list[Tensor], stride: int) -> Tensor:
-    weight, bias = conv
-    padded = F.pad(x, (0, 0, stride // 2, stride // 2))
-    return F.linear(padded.unfold(0, weight.shape[2], stride).flatten(1), weight.flatten(1), bias)
+class _Strided:
+    """A convolution that lowers the rate."""
+
+    def __init__(self, weights: Weights, path: str, hardware: Hardware) -> None:
+        weight, bias = weights.of(f"{path}/Conv")
+        self.taps, self.mix = weight.shape[2], hardware.conv(weight.flatten(1)[:, :, None], bias)
+
+    def __call__(self, x: Tensor, stride: int) -> Tensor:
+        return self.mix(F.pad(x, (0, 0, stride // 2, stride // 2)).unfold(0, self.taps, stride).flatten(1))
 
 
 class _Source:
@@ -111,13 +113,12 @@ class _Stage:
     """Raises the rate, adds the excitation, and averages three blocks of different reach."""
 
     def __init__(self, weights: Weights, index: int, hardware: Hardware) -> None:
-        self.hardware = hardware
         weight, bias = weights.of(f"{_GENERATOR}/ups.{index}/ConvTranspose")
         self.rate = weight.shape[2] // 2
         # A transposed convolution is a two-tap one that gives `rate` steps of time side by side.
         phases = weight.unflatten(2, (2, self.rate)).flip(2).permute(3, 1, 0, 2).flatten(0, 1)
         self.raise_rate = hardware.conv(phases, bias.repeat(self.rate))
-        self.listen = [t.to(hardware.device) for t in weights.of(f"{_GENERATOR}/noise_convs.{index}/Conv")]
+        self.listen = _Strided(weights, f"{_GENERATOR}/noise_convs.{index}", Hardware(hardware.device))
         self.excite = SnakeBlock(weights, f"{_GENERATOR}/noise_res.{index}", hardware)
         self.blocks = [
             SnakeBlock(weights, f"{_GENERATOR}/resblocks.{3 * index + n}", hardware) for n in range(3)
@@ -128,18 +129,20 @@ class _Stage:
     ) -> Tensor:
         checkpoint()
         stride = len(excitation) // (len(x) * self.rate)
-        excited = self.excite(self.hardware.put(_strided(excitation, self.listen, stride)), timbre)
+        excited = self.listen(excitation, stride)
+        excited = self.excite(excited, mean_powers(excited, timbre), timbre)
         x = self._add_raised(excited, x)
-        total = self.blocks[0](x, timbre)
+        powers = mean_powers(x, timbre)
+        total = self.blocks[0](x, powers, timbre)
         for block in self.blocks[1:]:
             checkpoint()
-            total += block(x, timbre)
+            total += block(x, powers, timbre)
         return total.div_(len(self.blocks))
 
     def _add_raised(self, total: Tensor, x: Tensor) -> Tensor:
         raised = self.raise_rate(F.pad(x, (0, 0, 0, 1))).view(-1, total.shape[1])
         raised = raised.narrow(0, self.rate // 2, len(x) * self.rate)
         extra = len(total) - len(raised)  # the last stage has one more step, reflected at the start
-        total[extra:] += raised
-        total[:extra] += raised[1 : 1 + extra]
+        total[extra:].add_(raised)
+        total[:extra].add_(raised[1 : 1 + extra])
         return total

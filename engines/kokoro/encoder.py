@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.convolution import Hardware, MatmulConv
+from engines.kokoro.convolution import Conv, Hardware, spare_rows
 from engines.kokoro.layers import EPSILON, LeakyBlock, Style
 from engines.kokoro.weights import Weights
 
@@ -102,9 +102,9 @@ def _layer_norm(x: Tensor, affine: list[Tensor], epsilon: float) -> Tensor:
     return F.layer_norm(x, x.shape[1:], affine[0], affine[1], epsilon)
 
 
-def _dense(weights: Weights, path: str, hardware: Hardware) -> MatmulConv:
-    weight, bias = map(hardware.put, weights.of(f"{path}/MatMul") + weights.of(f"{path}/Add"))
-    return MatmulConv(weight[None], bias, taps=1)
+def _dense(weights: Weights, path: str, hardware: Hardware) -> Conv:
+    weight, bias = weights.of(f"{path}/MatMul") + weights.of(f"{path}/Add")
+    return hardware.conv(weight.T[:, :, None], bias)
 
 
 class _Lstm:
@@ -123,8 +123,8 @@ class _Lstm:
             self.directions.append(lstm)
 
     def __call__(self, x: Tensor) -> Tensor:
-        # oneDNN keeps a kernel for every length that it meets, so there are only eight to an octave.
-        padding = (0, 0, 0, -len(x) % 2 ** max(len(x).bit_length() - 4, 3))
+        # oneDNN keeps a kernel for every length that it meets.
+        padding = (0, 0, 0, spare_rows(len(x)))
         forwards, backwards = (
             lstm(F.pad(signal, padding))[0][: len(x)]
             for lstm, signal in zip(self.directions, (x, x.flip(0)), strict=True)

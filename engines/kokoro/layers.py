@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.convolution import Hardware
-from engines.kokoro.memory import blank
+from engines.kokoro.convolution import Hardware, SpectralConv
+from engines.kokoro.kernels import averages
 from engines.kokoro.weights import Weights
 
 EPSILON = 1e-5
-_TILE_ELEMENTS = 2**19
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,12 @@ class Style:
     vector: Tensor
     # For each frame, how many frames of the full signal it stands for. None if all of them are there.
     shares: Tensor | None = None
+
+    def row_shares(self, x: Tensor) -> Tensor:
+        """What each row counts for in an average over time."""
+        shares = x.new_ones(1) if self.shares is None else self.shares
+        steps = len(x) // len(shares)
+        return F.pad((shares / (shares.sum() * steps)).repeat_interleave(steps), (0, len(x) % len(shares)))
 
 
 class StyledNorm:
@@ -31,37 +36,38 @@ class StyledNorm:
         bias[: len(bias) // 2] += 1
         if gain is not None:
             weight, bias = weight * gain.repeat(2)[:, None], bias * gain.repeat(2)
-        self.weight, self.bias = weight.to(hardware.device), bias.to(hardware.device)
+        self.weight, self.bias = hardware.put(weight), hardware.put(bias)
 
-    def __call__(self, x: Tensor, style: Style) -> tuple[Tensor, Tensor]:
-        gain, offset = F.linear(style.vector, self.weight, self.bias).chunk(2)
-        mean, variance = _moments(x, style.shares)
-        scale = (gain * torch.rsqrt(variance + EPSILON)).to(x.dtype)
-        return scale, (offset - mean * scale).to(x.dtype)
-
-
-def _moments(x: Tensor, shares: Tensor | None) -> tuple[Tensor, Tensor]:
-    # On a CPU torch.var_mean is 15 times slower, and batch norm's sums depend on the number of threads.
-    if shares is None:
-        shares = x.new_ones(1, dtype=torch.float32)
-    steps = len(x) // len(shares)
-    frames = x[: len(shares) * steps].unflatten(0, (-1, steps))
-    weights = shares[:, None] / (shares.sum() * steps)
-    mean = (frames.sum(1) * weights).sum(0)
-    centre = mean.to(x.dtype)
-    tiles = [frames] if x.is_cuda else frames.split(max(_TILE_ELEMENTS // frames[0].numel(), 1))
-    squares = [F.mse_loss(tile, centre.expand_as(tile), reduction="none").sum(1) for tile in tiles]
-    return mean, (torch.cat(squares) * weights).sum(0)
+    def __call__(self, powers: Tensor, style: Style) -> tuple[Tensor, Tensor]:
+        """`powers` is the signal's mean and its mean square."""
+        gain, offset = torch.addmv(self.bias, self.weight, style.vector).chunk(2)
+        mean, square = powers
+        scale = gain * torch.rsqrt((square - mean * mean).clamp(min=0) + EPSILON)
+        return scale, offset - mean * scale
 
 
-def _leaky(scale: Tensor, shift: Tensor, x: Tensor, out: Tensor | None) -> Tensor:
-    return F.leaky_relu_(torch.addcmul(shift, x, scale, out=out), 0.2)
+def mean_powers(x: Tensor, style: Style) -> Tensor:
+    """Each channel's mean and mean square over time."""
+    return _MeanPowers.apply(x, style.row_shares(x))
 
 
-def _snake(scale: Tensor, shift: Tensor, x: Tensor, out: Tensor | None) -> Tensor:
-    x = torch.addcmul(shift, x, scale, out=out)
-    sine = x.sin()
-    return torch.addcmul(x, sine, sine, out=out)
+class _MeanPowers(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, shares: Tensor) -> Tensor:
+        context.save_for_backward(x, shares)
+        if not x.is_cuda:
+            return averages.powers(x, shares)
+        return torch.stack([shares @ x, shares @ x.square()])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        x, shares = context.saved_tensors
+        return torch.addcmul(gradient[0], x, 2 * gradient[1]).mul_(shares[:, None]), None
+
+
+def _leaky(norm: StyledNorm, x: Tensor, style: Style) -> Tensor:
+    scale, shift = norm(mean_powers(x, style), style)
+    return F.leaky_relu_(torch.addcmul(shift, x, scale), 0.2)
 
 
 class LeakyBlock:
@@ -79,12 +85,11 @@ class LeakyBlock:
         )
 
     def __call__(self, x: Tensor, style: Style) -> Tensor:
-        shortcut = self.shortcut(x) if self.shortcut else x.clone()
-        y = _leaky(*self.norms[0](x, style), x, None)
+        shortcut = self.shortcut(x) if self.shortcut else x
+        y = _leaky(self.norms[0], x, style)
         if self.doubler:
             y, shortcut = self._doubled(y), shortcut.repeat_interleave(2, 0)
-        y = self.first(y)
-        return self.second(y, partial(_leaky, *self.norms[1](y, style)), shortcut) / math.sqrt(2)
+        return (self.second(_leaky(self.norms[1], self.first(y), style)) + shortcut) / math.sqrt(2)
 
     def _doubled(self, x: Tensor) -> Tensor:
         """A transposed convolution of each channel alone, with three taps and a stride of two."""
@@ -99,17 +104,48 @@ class SnakeConv:
 
     def __init__(self, weights: Weights, path: str, layer: str, hardware: Hardware, dilation: int) -> None:
         alpha = weights.named(f"{path[1:].replace('/', '.')}.alpha{layer}").flatten()
-        weight, self.bias = weights.of(f"{path}/convs{layer}/Conv")
+        weight, bias = weights.of(f"{path}/convs{layer}/Conv")
         self.norm = StyledNorm(weights, f"{path}/adain{layer}", hardware, alpha)
-        self.conv = hardware.conv(weight / alpha[:, None], dilation=dilation, long=True)
+        self.conv = hardware.conv(weight / alpha[:, None], bias, dilation=dilation, long=True)
 
-    def __call__(self, x: Tensor, style: Style, plus: Tensor | None = None) -> Tensor:
-        """Without the bias."""
-        return self.conv(x, partial(_snake, *self.norm(x, style)), plus)
+    def __call__(
+        self, x: Tensor, powers: Tensor, style: Style, plus: Tensor | None = None, spare: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The result added to `plus`, and its mean powers. It may overwrite `spare`."""
+        scale, shift = self.norm(powers, style)
+        if not isinstance(self.conv, SpectralConv):
+            x = torch.addcmul(shift, x, scale)
+            y = self.conv(x + x.sin().square()) + (0 if plus is None else plus)
+        elif torch.is_grad_enabled():
+            y = _FusedSnake.apply(x, scale, shift, plus, self.conv)
+        else:
+            return self.conv.fused(x, snake=(scale, shift), plus=plus, shares=style.row_shares(x), out=spare)
+        return y, mean_powers(y, style)
+
+
+class _FusedSnake(torch.autograd.Function):
+    """Keeps only its input for the way back."""
+
+    @staticmethod
+    def forward(
+        context: Any, x: Tensor, scale: Tensor, shift: Tensor, plus: Tensor | None, conv: SpectralConv
+    ) -> Tensor:
+        context.save_for_backward(x, scale, shift)
+        context.conv = conv
+        return conv.fused(x, snake=(scale, shift), plus=plus)[0].detach()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, scale, shift = context.saved_tensors
+        inner = context.conv.adjoint(gradient)
+        slope = torch.addcmul(2 * shift, x, 2 * scale).sin_()
+        inner.addcmul_(inner, slope)
+        by_scale, by_shift = torch.mul(inner, x, out=slope).sum(0), inner.sum(0)
+        return inner.mul_(scale), by_scale, by_shift, gradient if context.needs_input_grad[3] else None, None
 
 
 class SnakeBlock:
-    """Three residual pairs of convolutions. Nearly all of Kokoro's time is spent here."""
+    """Three residual pairs of convolutions. Most of Kokoro's time is spent here."""
 
     def __init__(self, weights: Weights, path: str, hardware: Hardware) -> None:
         self.pairs = [
@@ -119,11 +155,11 @@ class SnakeBlock:
             )
             for n, dilation in enumerate((1, 3, 5))
         ]
-        # The norms remove every bias, so only those on the residual path count, and only at the end.
-        self.bias = hardware.put(torch.stack([second.bias for _, second in self.pairs]).sum(0))
 
-    def __call__(self, x: Tensor, style: Style) -> Tensor:
-        x = blank(x, *x.shape).copy_(x)
+    def __call__(self, x: Tensor, powers: Tensor, style: Style) -> Tensor:
+        inner = own = None
         for first, second in self.pairs:
-            x = second(first(x, style), style, plus=x)
-        return x.add_(self.bias)
+            inner, inner_powers = first(x, powers, style, spare=inner)
+            x, powers = second(inner, inner_powers, style, plus=x, spare=own)
+            own = x
+        return x

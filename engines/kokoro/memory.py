@@ -13,18 +13,18 @@ _HUGE_PAGE_BYTES = 2**21
 _MAPPED_BYTES = 2 * _HUGE_PAGE_BYTES
 
 
-def blank(like: Tensor, rows: int, columns: int) -> Tensor:
+def blank(rows: int, columns: int, dtype: torch.dtype = torch.float32) -> Tensor:
     """An uninitialised matrix. A large one has pages of its own, which return to the system with it.
 
     glibc would instead keep each thread's greatest need for good. Huge pages make fresh ones cheap.
     """
-    size = rows * columns * like.itemsize
-    if sys.platform != "linux" or like.is_cuda or size < _MAPPED_BYTES:
-        return like.new_empty(rows, columns)
+    size = rows * columns * dtype.itemsize
+    if sys.platform != "linux" or size < _MAPPED_BYTES:
+        return torch.empty(rows, columns, dtype=dtype)
     pages = mmap.mmap(-1, size + -size % _HUGE_PAGE_BYTES, mmap.MAP_PRIVATE)
     with suppress(OSError):  # a kernel built without them
         pages.madvise(mmap.MADV_HUGEPAGE)
-    return torch.frombuffer(pages, dtype=like.dtype, count=rows * columns).view(rows, columns)
+    return torch.frombuffer(pages, dtype=dtype, count=rows * columns).view(rows, columns)
 
 
 class Allowance:

@@ -14,21 +14,19 @@ from engines.kokoro import files
 from engines.kokoro.convolution import Hardware
 from engines.kokoro.decoder import FRAME_SAMPLES, Decoder
 from engines.kokoro.encoder import Encoder
+from engines.kokoro.kernels.program import bf16_is_quicker
 from engines.kokoro.memory import Allowance
 from engines.kokoro.weights import Weights
 
-# What sentences being decoded may hold between them: 32 seconds of speech in fp32.
-_BYTES_IN_FLIGHT = 420 * 2**20
-_VALUES_PER_FRAME = 85_000
+_FRAMES_IN_FLIGHT = 1000  # 25 seconds of speech, which take about 300 MB to decode
 
 
 def best_hardware(allow_bf16: bool) -> Hardware:
     if torch.cuda.is_available():
         return Hardware(torch.device("cuda"))
-    # Plain AVX-512 can only emulate bf16, which is slower than fp32.
-    features = torch.cpu.get_capabilities()
-    native = features.get("amx_bf16") or features.get("avx512_bf16")
-    return Hardware(torch.device("cpu"), torch.bfloat16 if allow_bf16 and native else torch.float32)
+    return Hardware(
+        torch.device("cpu"), torch.bfloat16 if allow_bf16 and bf16_is_quicker() else torch.float32
+    )
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Take:
 class Network:
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         self.device = hardware.device
-        self._allowance = Allowance(_BYTES_IN_FLIGHT // (_VALUES_PER_FRAME * hardware.dtype.itemsize))
+        self._allowance = Allowance(_FRAMES_IN_FLIGHT)
         self.vocabulary = files.read_vocabulary(folder / files.TOKENIZER)
         files.check_model(folder / files.MODEL)
         with (folder / files.MODEL).open("rb") as file:

@@ -12,6 +12,7 @@ from engines.kokoro import files
 from engines.kokoro import runtime as runtime_module
 from engines.kokoro.catalog import KokoroCatalog
 from engines.kokoro.convolution import Hardware
+from engines.kokoro.kernels.program import bf16_is_quicker
 from engines.kokoro.network import Network
 from engines.resident import Resident
 from tests import listener
@@ -28,14 +29,16 @@ def folder():
 
 @pytest.fixture(scope="module")
 def network(folder):
-    return Network(folder, Hardware(torch.device("cpu")))
+    return Network(
+        folder, Hardware(torch.device("cpu"), torch.bfloat16 if bf16_is_quicker() else torch.float32)
+    )
 
 
 @pytest.fixture(scope="module")
 def runtime(folder, network):
     resident = Resident(2**31)
     with resident.use("kokoro", 0, lambda: network):
-        return KokoroCatalog(folder.parent, "fp32").runtime(2, resident)
+        return KokoroCatalog(folder.parent).runtime(2, resident)
 
 
 @pytest.fixture(autouse=True)
@@ -155,21 +158,20 @@ def test_the_gradient_of_the_timbre_predicts_the_change_in_the_sound(network, fo
         return network.decoder(score, timbre, seed=0).square().mean().log()
 
     [gradient] = torch.autograd.grad(loudness(timbre.requires_grad_()), timbre)
-    step = 0.01 * gradient / gradient.norm()
+    step = 0.02 * gradient / gradient.norm()
     with torch.no_grad():
         change = (loudness(timbre + step) - loudness(timbre - step)) / 2
     assert change.item() == pytest.approx((gradient @ step).item(), rel=0.1)
 
 
-@pytest.mark.parametrize("hardware", [("cpu", torch.bfloat16), ("cuda", torch.float32)], ids=["bf16", "cuda"])
-def test_other_hardware_sounds_like_fp32(network, folder, hardware):
-    """A processor without bf16 emulates it."""
-    if hardware[0] == "cuda" and not torch.cuda.is_available():
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_fp32_on_each_device_sounds_like_the_quickest_precision(network, folder, device):
+    if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
-    other = Network(folder, Hardware(torch.device(hardware[0]), hardware[1]))
+    other = Network(folder, Hardware(torch.device(device)))
     styles = files.read_styles(folder / files.voice_file("af_heart"))
     takes = [each.say("jˈɛs.", styles, 1, 0, lambda: None).samples for each in (other, network)]
-    assert log_mel_distance(*takes) < 1
+    assert log_mel_distance(*takes) < 0.5
 
 
 @pytest.mark.parametrize(("cores", "lanes"), [(1, 1), (2, 2), (4, 4), (8, 4), (12, 6), (64, 6)])

@@ -49,7 +49,7 @@ def test_a_blend_takes_its_heaviest_accent_and_no_gender_that_it_lacks(catalog):
 @pytest.mark.parametrize(
     ("request_", "cause"),
     [
-        ({"mode": "clone"}, "clone"),
+        ({"mode": "design"}, "description"),
         ({"mode": "custom", "directed": True}, "direction"),
         ({"mode": "custom", "model": "1.7B"}, "1.7B"),
         ({"mode": "custom", "voice": "Ryan"}, "Ryan"),
