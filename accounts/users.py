@@ -78,3 +78,9 @@ def redeem_sign_in_link(token: str) -> User | None:
     link = links.select_related("user").first()
     # Of two requests with one link, only one deletes it.
     return link.user if link and links.delete()[0] else None
+
+
+def require_open(user: User) -> None:
+    """Under System.lock(), which an account's deletion takes too."""
+    if not User.objects.filter(pk=user.pk, is_active=True).exists():
+        raise invalid("This account has been closed.")

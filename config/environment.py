@@ -16,12 +16,12 @@ def _refuse(name: str, expected: str) -> NoReturn:
     raise ImproperlyConfigured(f"VOICEBOOTH_{name} must be {expected}.")
 
 
-def text(name: str) -> str:
-    return os.environ.get(f"VOICEBOOTH_{name}", "").strip()
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(f"VOICEBOOTH_{name}", default).strip()
 
 
-def items(name: str) -> list[str]:
-    return [item.strip() for item in text(name).split(",") if item.strip()]
+def items(name: str, default: str = "") -> list[str]:
+    return [item.strip() for item in text(name, default).split(",") if item.strip()]
 
 
 def folder(name: str, default: Path) -> Path:

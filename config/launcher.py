@@ -32,6 +32,9 @@ class _Request(http_protocol.WebRequest):
 
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
+        # The request has no path of its own until its body is here.
+        if self.channel._path.decode("latin-1").startswith(settings.AUDIO_UPLOAD_PATHS):
+            self._room_bytes = settings.AUDIO_UPLOAD_MAX_BYTES
         if length and length > self._room_bytes:
             self._refuse()
 

@@ -17,8 +17,10 @@ MODELS_DIR = environment.folder("MODELS_DIR", DATA_DIR / "models")
 BASE_URL = next(iter(environment.origins("BASE_URL")), "")
 ALLOWED_ORIGINS = environment.origins("ALLOWED_ORIGINS")
 OPERATOR_API_KEY = environment.text("API_KEY")
+INPUT_DIR = environment.folder("INPUT_DIR", DATA_DIR / "input")
+AUDIO_URL_ALLOWED_HOSTS = environment.items("AUDIO_URL_ALLOWED_HOSTS", default="*")
 
-ENGINES = ("qwen", "kokoro", "piper", "remote")
+ENGINES = ("qwen", "kokoro", "piper", "remote", "whisper")
 WORKER_ENGINES = environment.choices("ENGINES", ENGINES) or list(ENGINES)
 WORKER_CORES = environment.count("CORES")
 MODEL_MEMORY_MB = environment.count("MODEL_MEMORY_MB") or psutil.virtual_memory().total // 2**20 // 4
@@ -40,6 +42,14 @@ SESSION_COOKIE_NAME = "voicebooth_session"
 CSRF_COOKIE_NAME = "voicebooth_csrf"
 # A voiceover's 200,000 characters, each escaped as a JSON surrogate pair, take 2.4 MB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 3 * 2**20
+AUDIO_UPLOAD_MAX_BYTES = 26 * 2**20
+AUDIO_UPLOAD_PATHS = (
+    "/tts/uploads/",
+    "/tts/generate-upload",
+    "/tts/stream-upload",
+    "/api/references",
+    "/v1/audio/transcriptions",
+)
 
 INSTALLED_APPS = [
     "django.contrib.admin",
@@ -56,6 +66,7 @@ INSTALLED_APPS = [
     "accounts",
     "voices",
     "speech",
+    "dashboard",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -65,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "dashboard.middleware.page_policy",
 ]
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [

@@ -12,7 +12,7 @@ admin.site.index_title = "Overview"
 urlpatterns = [
     path("", include("dashboard.urls")),
     path("healthz", pages.healthz),
-    path("tts/artifacts/<str:token>", download, name="download"),
+    path("tts/artifacts/<path:token>", download, name="download"),
     path("admin/login/", admin_sign_in),
     path("admin/", admin.site.urls),
     path("", include("accounts.urls")),

@@ -116,6 +116,9 @@ class Catalog(ABC):
     `fetch` use the network."""
 
     name: str
+    # Whether it samples: its takes differ, may stray from the text, and come without word times.
+    improvises: bool = False
+    longest_reference_seconds: int = 30
 
     @abstractmethod
     def voices(self) -> Sequence[Voice]:
@@ -124,6 +127,10 @@ class Catalog(ABC):
     def find(self, name: str) -> Voice | None:
         wanted = name.casefold()
         return next((voice for voice in self.voices() if voice.id.casefold() == wanted), None)
+
+    def languages(self) -> tuple[str, ...]:
+        """What a voice that it clones or designs can speak. Empty means any."""
+        return tuple(dict.fromkeys(language for voice in self.voices() for language in voice.languages))
 
     @abstractmethod
     def models(self) -> Sequence[Model]:
@@ -173,6 +180,7 @@ class Runtime(ABC):
     # Whether its lanes compete for the cores, so that a call is quicker alone.
     splits_cores: bool = True
     device: str = "cpu"
+    resident: Resident | None = None  # where its models are, if not in the worker's own budget
 
     @abstractmethod
     def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:

@@ -8,3 +8,12 @@ def best_device() -> str:
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def gpu_memory() -> dict[str, float]:
+    import torch
+
+    return {
+        "allocated_mib": round(torch.cuda.memory_allocated() / 2**20, 1),
+        "reserved_mib": round(torch.cuda.memory_reserved() / 2**20, 1),
+    }

@@ -62,6 +62,7 @@ CurrentSettings = Callable[[], RemoteSettings | None]
 
 class RemoteCatalog(Catalog):
     name = ENGINE
+    improvises = True
 
     def __init__(self, settings: CurrentSettings) -> None:
         self._settings = settings
@@ -73,6 +74,10 @@ class RemoteCatalog(Catalog):
         return [
             Voice(_PREFIX + name, name, ENGINE, own_language, settings.languages) for name in settings.voices
         ]
+
+    def languages(self) -> tuple[str, ...]:
+        settings = self._settings()
+        return settings.languages if settings else ()
 
     def models(self) -> Sequence[Model]:
         settings = self._settings()
@@ -125,6 +130,8 @@ def _settings_for(model: str, settings: RemoteSettings | None) -> RemoteSettings
 
 
 class RemoteRuntime(Runtime):
+    splits_cores = False
+
     def __init__(self, settings: CurrentSettings) -> None:
         self.device = ENGINE
         self._settings = settings

@@ -8,10 +8,13 @@ from typing import Any
 
 from mcp import types
 from mcp.server import MCPServer
+from mcp.server.apps import Apps
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ValidationError
 
 from accounts.callers import Caller
+from mcp_app import player
+from mcp_app.prompts import narrate_video
 from mcp_app.tools import TOOLS, Tool
 from speech.health import Health
 from speech.links import download_origin
@@ -31,7 +34,9 @@ Voicebooth turns scripts into speech, paid for from the user's credit. Results h
 
 To narrate: pick a voice with list_voices (or use "auto"), then call generate_voiceover with a fresh request_id \
 and wait_seconds=50. While the outcome is pending, call get_voiceover with that request_id. Give the user \
-voiceover.audio.url, and time any video by voiceover.seconds. Make one voiceover per scene.
+voiceover.audio.url, and time any video by voiceover.seconds. Make one voiceover per scene. \
+voiceover.captions has SRT, WebVTT and word times. target_seconds fits a fixed slot, verify=true checks the words \
+for you, and retake_voiceover fixes one line without paying for the rest. Pass on a receipt's notes.
 
 Send the user's words unchanged. Numbers, dates, money and Markdown are read properly, and [pause:1.5s] is a pause. \
 estimate_voiceover shows the price and the words as they will be said; set_pronunciation corrects a word.
@@ -40,6 +45,8 @@ Never pay twice. After a lost reply or a time-out, repeat the call with the same
 expired link or an earlier recording, use get_voiceover and list_voiceovers, which are free. A failed or \
 cancelled take costs nothing; do not start another without telling the user. An error is JSON whose message says \
 what to do; retry only if it is retryable.
+
+To clone, with the speaker's consent: prepare_voice_reference, PUT the file, clone_voice, then get_voice_clone.
 
 talk_simple is for a quick line that need not be kept."""
 
@@ -50,6 +57,8 @@ class Server(MCPServer):
     def __init__(self, path: str, *, advanced: bool) -> None:
         self.path, self.tier = path, "advanced" if advanced else "compact"
         self.tools = {tool.name: tool for tool in TOOLS if advanced or not tool.advanced}
+        apps = Apps()
+        apps.add_html_resource(player.URI, player.HTML, name="player")
         super().__init__(
             f"voicebooth-{self.tier}",
             "Voicebooth",
@@ -57,7 +66,14 @@ class Server(MCPServer):
             version=VERSION,
             log_level=None,
             subscriptions=False,
+            extensions=[apps],
         )
+        self.prompt(title="Narrate a video")(narrate_video)
+
+    async def read_resource(self, uri: Any, context: Context[Any, Any] | None = None) -> Any:
+        if str(uri) != player.URI:
+            return await super().read_resource(uri, context)
+        return [player.page(await in_thread(download_origin, current_caller.get().origin))]
 
     async def list_tools(self) -> list[types.Tool]:
         caller = current_caller.get()

@@ -11,7 +11,21 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from accounts.callers import scopes_of
-from speech import account, dictionary, directory, health, inspection, library, talk, voiceovers
+from mcp_app import player
+from speech import (
+    account,
+    cloning,
+    dictionary,
+    directory,
+    health,
+    inspection,
+    library,
+    saved_voices,
+    talk,
+    transcription,
+    uploads,
+    voiceovers,
+)
 
 
 class PlainSchema(GenerateJsonSchema):
@@ -40,6 +54,7 @@ class Tool:
     operation: Callable[..., Any]
     effects: types.ToolAnnotations
     advanced: bool = False
+    meta: dict[str, Any] | None = None
 
     @property
     def name(self) -> str:
@@ -65,24 +80,40 @@ class Tool:
                 mode="serialization", schema_generator=PlainSchema
             ),
             annotations=self.effects,
+            _meta=self.meta,
         )
 
+
+_SPENDS_ONCE = _effects(idempotent=True)
+_OVERWRITES = _effects(destructive=True, idempotent=True)
+_CHANGES_PROFILES = _effects(destructive=True, open_world=True)
 
 TOOLS = [
     Tool(health.get_health, READS),
     Tool(directory.find_languages, READS),
-    Tool(directory.get_saved_voices_catalog, READS),
+    Tool(saved_voices.get_saved_voices_catalog, READS),
     Tool(inspection.inspect_speech, READS),
-    Tool(talk.talk_simple, _effects()),
+    Tool(talk.talk_simple, _effects(), meta=player.SHOWN),
     Tool(account.get_account, READS),
     Tool(directory.list_voices, READS),
     Tool(directory.get_voice_filters, READS),
     Tool(directory.get_voice, READS),
     Tool(voiceovers.estimate_voiceover, READS),
-    Tool(voiceovers.generate_voiceover, _effects(idempotent=True)),
-    Tool(voiceovers.get_voiceover, READS),
+    Tool(voiceovers.generate_voiceover, _SPENDS_ONCE, meta=player.SHOWN),
+    Tool(voiceovers.get_voiceover, READS, meta=player.SHOWN),
+    Tool(voiceovers.retake_voiceover, _SPENDS_ONCE, meta=player.SHOWN),
     Tool(library.list_voiceovers, READS),
-    Tool(voiceovers.cancel_request, _effects(destructive=True, idempotent=True)),
-    Tool(dictionary.set_pronunciation, _effects(destructive=True, idempotent=True)),
-    Tool(talk.talk_advanced, _effects(open_world=True), advanced=True),
+    Tool(voiceovers.cancel_request, _OVERWRITES),
+    Tool(dictionary.set_pronunciation, _OVERWRITES),
+    Tool(uploads.prepare_voice_reference, _effects()),
+    Tool(uploads.import_voice_reference, _effects(open_world=True), meta={"openai/fileParams": ["file"]}),
+    Tool(cloning.clone_voice, _OVERWRITES),
+    Tool(cloning.get_voice_clone, READS),
+    Tool(saved_voices.update_voice, _OVERWRITES),
+    Tool(saved_voices.delete_voice, _OVERWRITES),
+    Tool(talk.talk_advanced, _effects(open_world=True), advanced=True, meta=player.SHOWN),
+    Tool(transcription.transcribe_reference, _effects(open_world=True), advanced=True),
+    Tool(cloning.create_cloned_voice_profile, _CHANGES_PROFILES, advanced=True),
+    Tool(cloning.create_designed_voice_profile, _CHANGES_PROFILES, advanced=True),
+    Tool(saved_voices.delete_saved_voice, _CHANGES_PROFILES, advanced=True),
 ]

@@ -12,9 +12,11 @@ from speech import jobs, links
 from speech.models import Job, Recording, Script
 from speech.recordings import erase
 from speech.request import MAX_TALK_CHARACTERS, MAX_VOICEOVER_CHARACTERS
+from speech.saved_voices import remove
 from system.models import System
 from system.schemas import NoArguments
-from voices.models import Pronunciation, VoiceProfile
+from voices.models import Imitation, Pronunciation, Reference, VoiceProfile
+from voices.references import store
 
 
 class Prices(BaseModel):
@@ -75,5 +77,8 @@ def delete_account(user: User) -> None:
     erase(Recording.objects.filter(user=user))
     Script.objects.filter(job__user=user).delete()
     Job.objects.filter(user=user).only("pk").delete()
-    VoiceProfile.objects.filter(owner=user).delete()
+    for profile in VoiceProfile.objects.filter(owner=user):
+        remove(profile)
+    store.erase(Reference.objects.filter(user=user))
+    Imitation.objects.filter(user=user).only("pk").delete()
     Pronunciation.objects.filter(user=user).delete()

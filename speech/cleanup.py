@@ -8,9 +8,11 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from accounts.models import SignInLink
+from accounts.oauth import housekeeping
 from speech.models import Link, Recording, Script
 from speech.recordings import erase
 from system.models import Worker
+from voices.references import store
 
 DAY = timedelta(days=1)
 
@@ -23,9 +25,12 @@ def clean_up() -> dict[str, int]:
         "expired links": Link.objects.filter(expires_at__lt=now - DAY),
         "expired sign-in links": SignInLink.objects.filter(expires_at__lt=now),
         "expired sessions": Session.objects.filter(expire_date__lt=now),
+        "unused imitations": store.expired_imitations().only("pk"),
         "departed workers": Worker.objects.filter(heartbeat_at__lt=now - DAY),
+        **housekeeping.expired(),
     }
     removed = {"temporary recordings": erase(Recording.objects.filter(expires_at__lt=now))}
+    removed["unused references"] = store.erase(store.expired_references())
     return removed | {name: rows.delete()[0] for name, rows in expired.items()}
 
 

@@ -1,34 +1,44 @@
 """Looking for voices and languages."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from accounts.callers import Caller, needs
+from accounts.models import User
 from engines.base import Voice
+from speech import links
+from speech.audio.formats import FORMATS
+from speech.previews import previews_of
 from speech.request import VoiceName
 from speech.script.languages import language_code, language_name
 from system.cursors import PagedQuery
 from system.errors import invalid, not_found
 from system.folding import fold
-from system.schemas import Arguments, NoArguments
-from voices import builtin, labels
+from system.schemas import Arguments, NoArguments, Timestamp
+from voices import builtin, labels, profiles
+from voices.engines import catalogs
 from voices.models import VoiceProfile
+
+AnyVoice = Voice | VoiceProfile
 
 # Listed ahead of the rest, which follow by name.
 _LEADING_LANGUAGES = ("zh", "en", "ja", "ko", "de", "fr", "ru", "pt", "es", "it")
 
 
-class VoiceQuery(PagedQuery):
-    search: str = Field(
-        "", max_length=200, description="Words to find in a voice's id, name, language or labels."
-    )
-    language: str = Field("", max_length=50, description="A name or code.")
+class Labels(Arguments):
     dialect: str = Field("", max_length=50, description="An exact code from get_voice_filters.")
     gender: str = Field("", max_length=50)
     age: str = Field("", max_length=50)
     use_case: str = Field("", max_length=50)
+
+
+class VoiceQuery(PagedQuery, Labels):
+    search: str = Field(
+        "", max_length=200, description="Words to find in a voice's id, name, language or labels."
+    )
+    language: str = Field("", max_length=50, description="A name or code.")
 
 
 class ByVoiceId(Arguments):
@@ -49,11 +59,19 @@ class ListedVoice(BaseModel):
     engine: str
     language: str
     labels: dict[str, str]
-    fidelity: str
+    fidelity: str = Field(description="built_in, clone, designed, or likeness, which is not a true clone.")
+    owned: bool = Field(description="Whether this account saved it, and so may edit or delete it.")
+
+
+class Preview(BaseModel):
+    url: str
+    expires_at: Timestamp
+    mime_type: str
+    seconds: float
 
 
 class VoiceDetail(ListedVoice):
-    preview: dict[str, Any] | None = None
+    preview: Preview | None
 
 
 class VoicePage(BaseModel):
@@ -75,36 +93,22 @@ class Languages(BaseModel):
     languages: list[str]
 
 
-class SavedVoices(BaseModel):
-    count: int
-    voices: list[dict[str, Any]]
-    built_in_voices: list[str]
-
-
 @needs("voices:read")
 def list_voices(caller: Caller, query: VoiceQuery) -> VoicePage:
-    """Find voices, best and ready ones first. Pass a returned id as voice_id. Free."""
-    wanted = {
-        name: value for name in ("dialect", "gender", "age", "use_case") if (value := getattr(query, name))
-    }
-    if wanted:
-        known = get_voice_filters(caller, NoArguments())
-        for name, value in wanted.items():
-            if value not in getattr(known, f"{name}s"):
-                raise invalid(f"{name}: “{value}” is not one of the values that get_voice_filters lists.")
+    """Find voices: saved ones first, then the best and ready ones. Pass a returned id as voice_id. Free."""
+    wanted = check_labels(query)
     language, terms = language_code(query.language or "auto"), fold(query.search).split()
     found = [
         voice
-        for voice in builtin.all_voices()
-        if (not language or builtin.speaks(voice, language))
+        for voice in _usable(caller.user)
+        if (not language or _speaks(voice, language))
         and (not wanted or wanted.items() <= _labels(voice).items())
         and (not terms or _mentions(voice, terms))
     ]
-    found.sort(key=lambda voice: not builtin.is_ready(voice))
     start = query.position(caller.user.pk) or 0
     end = start + query.limit
     return VoicePage(
-        voices=[_listed(voice) for voice in found[start:end]],
+        voices=[_listed(caller, voice) for voice in found[start:end]],
         next_cursor=query.cursor_after(end, caller.user.pk) if end < len(found) else None,
     )
 
@@ -112,25 +116,21 @@ def list_voices(caller: Caller, query: VoiceQuery) -> VoicePage:
 @needs("voices:read")
 def get_voice_filters(caller: Caller, _: NoArguments) -> VoiceFilters:
     """The languages, dialect codes and labels that list_voices filters by. Dialect codes match exactly. Free."""
-    voices = list(builtin.all_voices())
-    dialects = {voice.dialect for voice in voices}
+    known = _known_labels()
     return VoiceFilters(
         languages=spoken_languages(),
-        dialects=_in_order([*dialects, *labels.ARABIC_DIALECTS]),
-        dialects_with_voices=_in_order(dialects),
-        genders=_in_order([*labels.GENDERS, *(voice.gender for voice in voices)]),
-        ages=_in_order([*labels.AGES, *(voice.age for voice in voices)]),
-        use_cases=list(labels.USE_CASES),
+        dialects=known["dialect"],
+        dialects_with_voices=_in_order(_labels(voice).get("dialect", "") for voice in _usable(caller.user)),
+        genders=known["gender"],
+        ages=known["age"],
+        use_cases=known["use_case"],
     )
 
 
 @needs("voices:read")
 def get_voice(caller: Caller, target: ByVoiceId) -> VoiceDetail:
     """One voice, with a link to its synthesized preview if it has one. Free."""
-    voice = builtin.find_voice(target.voice_id)
-    if voice is None:
-        raise not_found("There is no such voice. list_voices shows the ids.")
-    return VoiceDetail(**dict(_listed(voice)))
+    return detail(caller, find_voice(caller.user, target.voice_id))
 
 
 @needs()
@@ -141,19 +141,35 @@ def find_languages(caller: Caller, query: LanguageQuery) -> Languages:
 
 
 @needs("voices:read")
-def get_saved_voices_catalog(caller: Caller, _: NoArguments) -> SavedVoices:
-    """This account's saved voices, and the ids of all built-in ones. list_voices can filter them. Free."""
-    saved = list(
-        VoiceProfile.objects.filter(owner=caller.user).values("id", "name", "description", "language")
-    )
-    return SavedVoices(
-        count=len(saved), voices=saved, built_in_voices=[voice.id for voice in builtin.all_voices()]
-    )
-
-
-@needs("voices:read")
 def every_voice(caller: Caller) -> list[ListedVoice]:
-    return sorted(map(_listed, builtin.all_voices()), key=lambda voice: voice.status != "ready")
+    return [_listed(caller, voice) for voice in _usable(caller.user)]
+
+
+def find_voice(user: User, name: str) -> AnyVoice:
+    if voice := builtin.find_voice(name) or profiles.find(user, name):
+        return voice
+    raise not_found("There is no such voice. list_voices shows the ids.")
+
+
+def detail(caller: Caller, voice: AnyVoice) -> VoiceDetail:
+    preview = None
+    if recording := previews_of(voice.id).first():
+        link = links.issue(recording, caller.origin)
+        mime_type = FORMATS[recording.format].mime_type
+        preview = Preview(
+            url=link.url, expires_at=link.expires_at, mime_type=mime_type, seconds=recording.seconds
+        )
+    return VoiceDetail(**dict(_listed(caller, voice)), preview=preview)
+
+
+def check_labels(given: Labels) -> dict[str, str]:
+    """Those that are set."""
+    wanted = {name: value for name in Labels.model_fields if (value := getattr(given, name))}
+    known = _known_labels() if wanted else {}
+    for name, value in wanted.items():
+        if value not in known[name]:
+            raise invalid(f"{name}: “{value}” is not one of the values that get_voice_filters lists.")
+    return wanted
 
 
 def language_names() -> list[str]:
@@ -161,38 +177,60 @@ def language_names() -> list[str]:
 
 
 def spoken_languages() -> list[str]:
-    codes = {code for voice in builtin.all_voices() for code in voice.languages}
+    codes = {code for catalog in catalogs().values() for code in catalog.languages()}
     return [code for code in _LEADING_LANGUAGES if code in codes] + sorted(
         codes - set(_LEADING_LANGUAGES), key=language_name
     )
+
+
+def _usable(user: User) -> list[AnyVoice]:
+    saved = sorted(profiles.usable_by(user), key=lambda each: (each.owner_id != user.pk, each.folded_name))
+    return [*saved, *sorted(builtin.all_voices(), key=lambda voice: not builtin.is_ready(voice))]
+
+
+def _known_labels() -> dict[str, list[str]]:
+    voices = list(builtin.all_voices())
+    return {
+        "dialect": _in_order([*labels.ARABIC_DIALECTS, *(voice.dialect for voice in voices)]),
+        "gender": _in_order([*labels.GENDERS, *(voice.gender for voice in voices)]),
+        "age": _in_order([*labels.AGES, *(voice.age for voice in voices)]),
+        "use_case": list(labels.USE_CASES),
+    }
 
 
 def _in_order(values: Iterable[str]) -> list[str]:
     return sorted(set(values) - {""})
 
 
-def _labels(voice: Voice) -> dict[str, str]:
-    names = ("dialect", "gender", "age", "quality", "licence", "description")
-    return {name: value for name in names if (value := getattr(voice, name))}
+def _speaks(voice: AnyVoice, language: str) -> bool:
+    spoken = voice.languages if isinstance(voice, Voice) else profiles.languages_of(voice)
+    return not spoken or language in spoken
 
 
-def _mentions(voice: Voice, terms: list[str]) -> bool:
-    text = fold(
-        " ".join(
-            [voice.id, voice.name, voice.engine, language_name(voice.language), *_labels(voice).values()]
-        )
-    )
+def _labels(voice: AnyVoice) -> dict[str, str]:
+    if isinstance(voice, VoiceProfile):
+        given = voice.labels | {"description": voice.description, "tags": ", ".join(voice.tags)}
+    else:
+        names = ("dialect", "gender", "age", "quality", "licence", "description")
+        given = {name: getattr(voice, name) for name in names}
+    return {name: value for name, value in given.items() if value}
+
+
+def _mentions(voice: AnyVoice, terms: list[str]) -> bool:
+    own = _labels(voice)
+    text = fold(" ".join([voice.id, voice.name, voice.engine, language_name(voice.language), *own.values()]))
     # "male" is part of "female", so a gender has to be the voice's own.
-    return all(term == voice.gender if term in labels.GENDERS else term in text for term in terms)
+    return all(term == own.get("gender") if term in labels.GENDERS else term in text for term in terms)
 
 
-def _listed(voice: Voice) -> ListedVoice:
+def _listed(caller: Caller, voice: AnyVoice) -> ListedVoice:
     return ListedVoice(
         id=voice.id,
         name=voice.name,
-        status="ready" if builtin.is_ready(voice) else "downloadable",
+        status="downloadable" if isinstance(voice, Voice) and not builtin.is_ready(voice) else "ready",
         engine=voice.engine,
         language=voice.language,
         labels=_labels(voice),
-        fidelity="built_in",
+        fidelity=voice.fidelity if isinstance(voice, VoiceProfile) else "built_in",
+        owned=isinstance(voice, VoiceProfile) and voice.owner_id == caller.user.pk,
     )

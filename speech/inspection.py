@@ -1,5 +1,6 @@
 """How a request would be read, without speaking it."""
 
+from dataclasses import asdict
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -7,7 +8,7 @@ from pydantic import BaseModel
 from accounts.callers import Caller, needs
 from speech.casting import cast
 from speech.request import InputType, Language, SpeechRequest, TalkText, VoiceName
-from speech.score import Line
+from speech.score import Line, is_written
 from speech.script.languages import language_name
 from speech.script.units import Pause
 from system.schemas import Arguments
@@ -46,6 +47,7 @@ class Inspection(BaseModel):
     units: list[InspectedUnit]
     spoken_text: str
     estimated_seconds: float
+    notes: list[str]
 
 
 @needs("voices:read")
@@ -61,15 +63,17 @@ def inspect_speech(caller: Caller, query: InspectSpeech) -> Inspection:
 def inspect_request(caller: Caller, request: SpeechRequest) -> Inspection:
     score = cast(caller.user, request)
     # The gaps that the planner adds between sentences are no part of the script.
-    written = [unit for unit in score.units if isinstance(unit, Line) or unit.end > unit.start]
+    written = [unit for unit in score.units if isinstance(unit, Line) or is_written(unit)]
     return Inspection(
         input_type=request.input_type,
         seed=score.seed,
-        voices=list(dict.fromkeys(role.voice_id for role in score.roles)),
+        voices=list(dict.fromkeys(role.label for role in score.roles)),
         languages=list(dict.fromkeys(language_name(line.sentence.language) for line in score.lines)),
+        voice_definitions=[asdict(definition) for definition in score.definitions],
         units=[_inspected(unit) for unit in written],
         spoken_text=score.spoken_text,
         estimated_seconds=round(score.estimated_seconds, 1),
+        notes=score.notes,
     )
 
 
@@ -82,7 +86,7 @@ def _inspected(unit: Line | Pause) -> InspectedUnit:
         text=sentence.spoken,
         language=language_name(sentence.language),
         language_explicit=sentence.language_explicit,
-        voice=unit.role.voice_id,
+        voice=unit.role.label,
         prosody=Prosody(rate=sentence.rate, pitch_semitones=sentence.pitch_semitones, volume=sentence.volume),
         direction=unit.role.direction or None,
     )

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django_q.tasks import async_task
 
 from accounts import ledger
-from speech.models import Job, Piece
+from speech.models import Job, Piece, Script
 from system.errors import Code, Refusal
 from system.wakeups import notify
 
@@ -77,19 +77,27 @@ def report(lease: Lease, activity: str) -> None:
 
 
 @transaction.atomic
-def store_piece(lease: Lease, piece: Piece) -> bool:
-    progress = {"sentences_done": F("sentences_done") + 1, "strikes": 0} if piece.is_last else {}
+def store_pieces(lease: Lease, *pieces: Piece) -> bool:
+    finished = sum(piece.is_last for piece in pieces)
+    progress = {"sentences_done": F("sentences_done") + finished, "strikes": 0} if finished else {}
     if not lease.rows().update(heartbeat_at=timezone.now(), activity="", **progress):
         return False
-    piece.job_id = lease.job_id
-    piece.save(force_insert=True)
+    for piece in pieces:
+        piece.job_id = lease.job_id
+    Piece.objects.bulk_create(pieces)
     notify(topic(lease.job_id))
     return True
 
 
-def complete(lease: Lease, charge_micros: int) -> bool:
+def complete(lease: Lease, charge_micros: int, **fields: Any) -> bool:
     """Call it in the transaction that saves the job's result."""
-    return _end(lease.job_id, lease.rows(), Job.Status.COMPLETED, charge_micros)
+    return _end(lease.job_id, lease.rows(), Job.Status.COMPLETED, charge_micros, **fields)
+
+
+@transaction.atomic
+def complete_with_result(lease: Lease, result: dict[str, str]) -> None:
+    if complete(lease, 0, sentences_done=1):
+        Script.objects.filter(job_id=lease.job_id).update(result=result)
 
 
 def fail(job_id: str, rows: QuerySet[Job], error: Refusal) -> bool:

@@ -2,36 +2,53 @@
 
 from collections.abc import AsyncIterator
 
-from django.core.files.storage import default_storage
-
 from speech import jobs
-from speech.assembly import silence
-from speech.audio.formats import to_pcm
+from speech.audio.formats import SAMPLE_RATE, to_pcm
 from speech.models import Job, Piece, Recording
+from speech.recordings import read_samples
 from speech.score import Score
 from speech.script.units import Pause
+from speech.timeline import silence
 from speech.waiting import POLL_SECONDS, require_completed, wait_for
+from system.errors import not_found
 from system.threads import in_thread
 from system.wakeups import listening_async
 
 _PIECES_PER_READ = 4
-_BLOCK_BYTES = 2**18
+_ROUNDING_BYTES = 4  # a recording's seconds have four decimals
+
+
+async def begin(job_id: str, score: Score) -> AsyncIterator[bytes]:
+    """Returns with the first audio in hand, so that an early failure is raised here and not in the stream."""
+    rest = listen(job_id, score)
+    first = await anext(rest)
+
+    async def pcm() -> AsyncIterator[bytes]:
+        yield first
+        async for block in rest:
+            yield block
+
+    return pcm()
 
 
 async def listen(job_id: str, score: Score) -> AsyncIterator[bytes]:
     """PCM in order, from pieces and then from the recording. It ends only when the job has completed."""
     heard_bytes = 0
-    if not score.normalize_loudness:  # which is known only once all of it has been spoken
+    if not (score.normalize_loudness or score.target_seconds):  # both need all of it to have been spoken
         async for pcm in _pieces(job_id, score):
             heard_bytes += len(pcm)
             yield pcm
     require_completed(await wait_for(job_id))
-    recording = await in_thread(Recording.objects.get, job_id=job_id)
-    if heard_bytes < recording.size_bytes:
-        with await in_thread(default_storage.open, recording.file) as file:
-            file.seek(heard_bytes)
-            while pcm := await in_thread(file.read, _BLOCK_BYTES):
-                yield pcm
+    recording = await in_thread(Recording.objects.filter(job_id=job_id).first)
+    if recording is None:
+        raise not_found("The recording has been deleted.")
+    if heard_bytes < 2 * round(recording.seconds * SAMPLE_RATE) - _ROUNDING_BYTES:
+        blocks = read_samples(recording)
+        while (block := await in_thread(next, blocks, None)) is not None:
+            pcm = to_pcm(block)
+            if len(pcm) > heard_bytes:
+                yield pcm[heard_bytes:]
+            heard_bytes = max(heard_bytes - len(pcm), 0)
 
 
 async def _pieces(job_id: str, score: Score) -> AsyncIterator[bytes]:
@@ -42,7 +59,7 @@ async def _pieces(job_id: str, score: Score) -> AsyncIterator[bytes]:
         for index, unit in enumerate(score.units):
             if isinstance(unit, Pause):
                 # Held back, so that a failure of the first sentence can still be an HTTP error.
-                leading_silence += to_pcm(silence(unit))
+                leading_silence += to_pcm(silence(score, unit))
                 continue
             part = 0
             while True:

@@ -11,6 +11,7 @@ class Keep(models.TextChoices):
     LIBRARY = "library", "kept in the library"
     LINK = "link", "kept until its link expires"
     REPLY = "reply", "sent in the reply, and kept for a few minutes"
+    PREVIEW = "preview", "kept as its voice's preview"
 
 
 class Job(models.Model):
@@ -23,6 +24,12 @@ class Job(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Kind(models.TextChoices):
+        SPEECH = "speech"
+        VOICE = "voice", "a new voice"
+        PREVIEW = "preview"
+        TRANSCRIPTION = "transcription"
+
     UNFINISHED = (Status.ACCEPTED, Status.RUNNING)
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id, editable=False)
@@ -33,6 +40,7 @@ class Job(models.Model):
         max_length=80, blank=True, help_text="Its X-Qwen-Request-ID, which need not be unique."
     )
     keep = models.CharField(max_length=10, choices=Keep)
+    kind = models.CharField(max_length=15, choices=Kind, default=Kind.SPEECH)
     keep_seconds = models.PositiveIntegerField(default=0)
     engines = models.CharField(max_length=100, help_text="Joined by “+”. It names the job's queue.")
     reserved_bytes = models.BigIntegerField(default=0, help_text="Its claim on the temporary store.")
@@ -48,6 +56,7 @@ class Job(models.Model):
 
     price_micros = models.BigIntegerField()
     charged_micros = models.BigIntegerField(default=0)
+    saved_voices = models.JSONField(default=dict, help_text="Their ids by their names.")
     error_code = models.CharField(max_length=30, blank=True)
     error_message = models.TextField(blank=True)
 
@@ -73,7 +82,8 @@ class Script(models.Model):
     """A job's input. It has its own row because it is large, and is erased a day after the job ends."""
 
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True)
-    score = models.TextField(help_text="A speech.score.Score as JSON.")
+    score = models.TextField(help_text="A speech.score.Score or Dictation as JSON.")
+    result = models.JSONField(null=True, help_text="What a transcription heard, until its caller takes it.")
 
     def __str__(self) -> str:
         return self.job_id
@@ -88,6 +98,7 @@ class Piece(models.Model):
     is_last = models.BooleanField()
     pcm = models.BinaryField()
     words = models.JSONField(help_text="[start, end, start_seconds, end_seconds] in the spoken text.")
+    verdict = models.JSONField(null=True, help_text="If it was to be verified: a status, and what was heard.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "unit", "part"], name="a_piece_is_stored_once")]
@@ -103,9 +114,11 @@ class Recording(models.Model):
     keep = models.CharField(max_length=10, choices=Keep)
     voice_id = models.CharField(max_length=200)
     voice_name = models.CharField(max_length=200)
+    fidelity = models.CharField(max_length=10, default="built_in")
     engine = models.CharField(max_length=100)
     opening = models.CharField(max_length=256)
     file = models.CharField(max_length=100, unique=True, help_text="Its name in the storage.")
+    master = models.CharField(max_length=100, blank=True, help_text="A lossless copy of a lossy voiceover.")
     format = models.CharField(max_length=8)
     size_bytes = models.BigIntegerField()
     seconds = models.FloatField()
@@ -117,6 +130,7 @@ class Recording(models.Model):
             models.Index(fields=["user", "keep", "-created_at", "-id"]),
             models.Index(fields=["user", "keep", "voice_id", "-created_at", "-id"]),
             models.Index(fields=["keep", "expires_at"]),
+            models.Index(fields=["voice_id"], condition=models.Q(keep="preview"), name="previews_by_voice"),
         ]
 
     def __str__(self) -> str:
@@ -133,6 +147,9 @@ class Transcript(models.Model):
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True)
     text = models.TextField(help_text="The script as it was sent.")
     sentences = models.JSONField(help_text="Each one's text, start and end, and its words with theirs.")
+    verification = models.JSONField(null=True)
+    notes = models.JSONField(default=list)
+    making = models.JSONField(default=dict, help_text="What a retake needs to know of how it was made.")
 
     def __str__(self) -> str:
         return self.recording_id
@@ -148,6 +165,17 @@ class SearchText(models.Model):
 
     def __str__(self) -> str:
         return self.recording_id
+
+
+class Pace(models.Model):
+    """How long a voice has spoken in one language, and how long a usual voice would have taken."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    real_seconds = models.FloatField(default=0)
+    usual_seconds = models.FloatField(default=0)
+
+    def __str__(self) -> str:
+        return self.id
 
 
 class Link(models.Model):

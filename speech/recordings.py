@@ -1,24 +1,32 @@
-"""Removing recordings."""
+"""A recording's audio in the storage: reading it, and removing it."""
 
-from functools import partial
+from collections.abc import Iterator
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from engines.base import Samples
+from speech.audio.encoding import read_file
 from speech.models import Link, Recording, Script
+from system.storage import delete_after_commit
+
+
+def read_samples(recording: Recording) -> Iterator[Samples]:
+    """Exactly as they were made, for any recording in the library."""
+    with default_storage.open(recording.master or recording.file) as file:
+        yield from read_file(file, "flac" if recording.master else recording.format)
 
 
 def erase(recordings: QuerySet[Recording]) -> int:
     """Their audio, scripts and live links go. Their receipts stay."""
     erased = 0
-    while batch := dict(recordings.values_list("pk", "file")[:500]):
+    while batch := {pk: files for pk, *files in recordings.values_list("pk", "file", "master")[:500]}:
         with transaction.atomic():
             Link.objects.filter(recording__in=batch, expires_at__gt=timezone.now()).delete()
             Script.objects.filter(job__recording__in=batch).delete()
             Recording.objects.filter(pk__in=batch).only("pk").delete()
-            for name in batch.values():
-                transaction.on_commit(partial(default_storage.delete, name), robust=True)
+            delete_after_commit(name for files in batch.values() for name in files)
         erased += len(batch)
     return erased

@@ -27,6 +27,27 @@ Language = Annotated[
 ]
 Seed = Annotated[int, Field(ge=0, lt=SEEDS)]
 Speed = Annotated[float, Field(ge=0.25, le=4, description="1 is the voice's own pace. The pitch stays.")]
+Location = Annotated[
+    str,
+    Field(
+        min_length=1,
+        max_length=2048,
+        description="An HTTP(S) URL or, for operators, a path in the input folder.",
+    ),
+]
+TargetSeconds = Annotated[
+    float,
+    Field(
+        ge=0.5, le=43_200, description="Meet this length within 2%, by a pace of 0.85 to 1.2 and by pauses."
+    ),
+]
+Verify = Annotated[
+    bool | None,
+    Field(
+        description="Transcribe each sentence, and say a wrong one again at no charge. "
+        "Null: only for kept recordings from Qwen or the remote engine."
+    ),
+]
 Normalize = Annotated[
     bool,
     Field(
@@ -66,13 +87,17 @@ class SpeechRequest(Sampling):
         description="How to deliver it or, in design mode, the voice's description.",
     )
     ref_text: str = Field("", max_length=4000)
-    ref_audio: str | None = Field(None, max_length=2048)
+    ref_audio: str | None = Field(
+        None, max_length=2048, description="For operators: a path in the input folder."
+    )
     xvec_only: bool = False
     seed: Seed | None = Field(None, description="The same seed gives the same audio. Null: a random one.")
     randomize_seed: bool | None = None
     speed: Speed = 1
     normalize: Normalize = True
     normalize_loudness: bool = Field(False, description="Bring the whole recording to -16 LUFS.")
+    target_seconds: TargetSeconds | None = None
+    verify: Verify = None
     protect_long_audio: bool = True
     output_format: AudioFormat = Field("wav", validation_alias=AliasChoices("output_format", "format"))
     stream_format: AudioFormat = "mp3"

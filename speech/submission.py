@@ -11,10 +11,11 @@ from django.utils import timezone
 from accounts import ledger
 from accounts.callers import Caller
 from accounts.models import User
+from accounts.users import require_open
 from speech import jobs
 from speech.audio.formats import FORMATS
 from speech.models import Job, Keep, Recording, Script
-from speech.score import Score
+from speech.score import Dictation, Score
 from system.errors import Code, Refusal, invalid
 from system.models import System, Worker
 from system.tokens import new_id
@@ -26,7 +27,7 @@ _LENGTH_MARGIN = 1.5
 overloads: Counter[str] = Counter()
 
 
-def price_micros(score: Score, system: System) -> int:
+def speech_price_micros(score: Score, system: System) -> int:
     return math.ceil(score.billed_characters * system.usd_per_million_characters)
 
 
@@ -42,23 +43,30 @@ def earlier_acceptance(user: User, request_id: str, input_digest: str) -> Job | 
 
 def submit(
     caller: Caller,
-    score: Score,
+    work: Score | Dictation,
     *,
     keep: Keep,
+    kind: Job.Kind = Job.Kind.SPEECH,
+    price_micros: int | None = None,
     keep_seconds: int = 0,
     request_id: str = "",
     input_digest: str = "",
     label: str = "",
 ) -> Job:
-    """The new job, or the one that this request id already has. A refusal writes nothing."""
-    require_worker(score.engines)
-    score_json = score.model_dump_json(exclude_defaults=True)
+    """The new job, or the one that this request id already has. A refusal writes nothing.
+
+    Without a price, a score costs what its characters do.
+    """
+    if isinstance(work, Score) and work.saved_voices:
+        caller.require("voices:write")
+        work = work.model_copy(update={"app": caller.app})
+    require_worker(work.engines)
+    score_json = work.model_dump_json(exclude_defaults=True)
     with transaction.atomic():
         system = System.lock()
         if request_id and (job := earlier_acceptance(caller.user, request_id, input_digest)):
             return job
-        if not User.objects.filter(pk=caller.user.pk, is_active=True).exists():
-            raise invalid("This account has been closed.")
+        require_open(caller.user)
         _require_queue_room(caller.user, system)
         job = Job(
             user=caller.user,
@@ -66,13 +74,17 @@ def submit(
             input_digest=input_digest,
             label=label,
             keep=keep,
+            kind=kind,
             keep_seconds=keep_seconds,
-            engines="+".join(score.engines),
-            reserved_bytes=_reserve_temporary_room(score, system) if keep == Keep.LINK else 0,
+            engines="+".join(work.engines),
             heartbeat_at=timezone.now(),
-            sentences_total=len(score.lines),
-            price_micros=price_micros(score, system),
+            sentences_total=work.steps,
+            price_micros=price_micros or 0,
         )
+        if isinstance(work, Score) and price_micros is None:
+            job.price_micros = speech_price_micros(work, system)
+        if isinstance(work, Score) and keep == Keep.LINK:
+            job.reserved_bytes = _reserve_temporary_room(work, system)
         ledger.hold(caller, job.id, job.price_micros)
         job.save(force_insert=True)
         Script.objects.create(job=job, score=score_json)

@@ -11,14 +11,18 @@ from accounts.callers import Caller, needs
 from speech import links
 from speech.audio.formats import FORMATS
 from speech.casting import cast
-from speech.listening import listen
+from speech.listening import begin
 from speech.models import Job, Keep, Recording
+from speech.receipts import Captions, Verification
 from speech.request import Language, SpeechRequest, TalkText, VoiceName
 from speech.score import Score
 from speech.submission import submit
 from speech.waiting import OnProgress, attend, require_completed, wait_for
+from system.errors import invalid
 from system.schemas import Arguments, Timestamp
 from system.threads import in_thread
+from voices.models import VoiceProfile
+from voices.references import locations
 
 SIMPLE_SEED = 42
 # A reply that was lost on its way can be fetched by its request id for this long.
@@ -38,6 +42,11 @@ class SimpleTalk(Arguments):
 
 class AdvancedTalk(Arguments):
     request: SpeechRequest
+    reference_audio_location: str = Field(
+        "",
+        max_length=2048,
+        description="A speaker to imitate, with their consent: a URL or, for operators, a path in the input folder.",
+    )
     ttl_seconds: Lifetime = 3600
 
 
@@ -55,7 +64,11 @@ class TemporaryLink(BaseModel):
     voice: str
     engine: str
     language: str
-    created_profiles: list[str] = []
+    created_profiles: list[str]
+    fidelity: str
+    captions: Captions
+    verification: Verification | None
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -94,8 +107,13 @@ async def talk_advanced(
 ) -> TemporaryLink:
     """Speak text, SSML or SSML-H with every control (model, direction, sampling, seed, speed, format) and get an
     expiring link. Spends credit on every call. A control that the voice cannot honour is refused by name."""
-    request = talk.request
-    score = await in_thread(cast, caller.user, request)
+    request, location = talk.request, talk.reference_audio_location.strip()
+    if location and (request.ref_audio or request.voice_profile):
+        raise invalid(
+            "reference_audio_location: it cannot go with request.ref_audio or request.voice_profile."
+        )
+    reference = await locations.from_location(caller.user, location) if location else None
+    score = await in_thread(cast, caller.user, request, reference=reference)
     recording = (await _record(caller, score, Keep.LINK, talk.ttl_seconds, on_progress=on_progress)).recording
     link = await in_thread(links.issue, recording, caller.origin)
     return TemporaryLink(
@@ -108,38 +126,60 @@ async def talk_advanced(
         duration_seconds=round(recording.seconds, 3),
         sample_rate=FORMATS[recording.format].sample_rate,
         seed=score.seed,
-        voice_mode="design" if score.roles[0].description else "custom",
-        voice=recording.voice_id,
+        voice_mode=_voice_mode(request, score),
+        voice=score.roles[0].label,
         engine=recording.engine,
         language=request.language,
+        created_profiles=list(score.saved_voices.values()),
+        fidelity=recording.fidelity,
+        captions=Captions.under(link),
+        verification=Verification.of(recording.transcript),
+        notes=recording.transcript.notes,
     )
 
 
 @needs("speech:generate")
-async def speak(caller: Caller, request: SpeechRequest, *, lenient: bool = False, label: str = "") -> Spoken:
-    """The finished recording, for a door that sends it in its reply."""
-    score = await in_thread(cast, caller.user, request, lenient=lenient)
+async def speak(
+    caller: Caller,
+    request: SpeechRequest,
+    *,
+    lenient: bool = False,
+    label: str = "",
+    audio: bytes | None = None,
+) -> Spoken:
+    """The finished recording, for a door that sends it in its reply. `audio` is a reference to speak like."""
+    score = await in_thread(_cast, caller, request, audio, lenient=lenient)
     return await _record(caller, score, Keep.REPLY, REPLY_KEPT_SECONDS, label=label)
 
 
 @needs("speech:generate")
 async def start_speaking(
-    caller: Caller, request: SpeechRequest, *, lenient: bool = False, label: str = ""
+    caller: Caller,
+    request: SpeechRequest,
+    *,
+    lenient: bool = False,
+    label: str = "",
+    audio: bytes | None = None,
 ) -> Speaking:
-    """Returns with the first audio in hand, so that an early failure is raised here and not in the stream."""
-    score = await in_thread(cast, caller.user, request, streamed=True, lenient=lenient)
+    score = await in_thread(_cast, caller, request, audio, streamed=True, lenient=lenient)
     job = await attend(
         partial(submit, caller, score, keep=Keep.REPLY, keep_seconds=REPLY_KEPT_SECONDS, label=label)
     )
-    rest = listen(job.id, score)
-    first = await anext(rest)
+    return Speaking(score, job, await begin(job.id, score))
 
-    async def pcm() -> AsyncIterator[bytes]:
-        yield first
-        async for block in rest:
-            yield block
 
-    return Speaking(score, job, pcm())
+def _cast(
+    caller: Caller, request: SpeechRequest, audio: bytes | None, *, lenient: bool, streamed: bool = False
+) -> Score:
+    reference = None if audio is None else locations.from_bytes(caller.user, audio)
+    return cast(caller.user, request, streamed=streamed, lenient=lenient, reference=reference)
+
+
+def _voice_mode(request: SpeechRequest, score: Score) -> str:
+    lead = score.roles[0]
+    if lead.voice_id in VoiceProfile.Kind:
+        return lead.voice_id
+    return "saved" if request.voice_profile or lead.fidelity != "built_in" else "custom"
 
 
 async def _record(
@@ -154,4 +194,4 @@ async def _record(
     job = await attend(partial(submit, caller, score, keep=keep, keep_seconds=keep_seconds, label=label))
     job = await wait_for(job.id, on_progress=on_progress)
     require_completed(job)
-    return Spoken(score, job, await in_thread(Recording.objects.get, job=job))
+    return Spoken(score, job, await in_thread(Recording.objects.select_related("transcript").get, job=job))

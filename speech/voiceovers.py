@@ -1,5 +1,6 @@
 """Durable voiceovers: accepted once for each request id, finished without the caller, kept in the library."""
 
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -9,7 +10,8 @@ from accounts.callers import Caller, needs
 from accounts.money import usd
 from speech import jobs
 from speech.casting import cast
-from speech.models import Job, Keep, Recording
+from speech.listening import begin
+from speech.models import Job, Keep, Recording, Script
 from speech.receipts import Receipt, receipt
 from speech.recordings import erase
 from speech.request import (
@@ -21,16 +23,18 @@ from speech.request import (
     Seed,
     SpeechRequest,
     Speed,
+    TargetSeconds,
+    Verify,
     VoiceName,
 )
+from speech.retakes import recast
 from speech.score import Score
-from speech.submission import earlier_acceptance, price_micros, require_worker, submit
+from speech.submission import earlier_acceptance, require_worker, speech_price_micros, submit
 from speech.waiting import OnProgress, wait_for
 from system.errors import not_found
 from system.models import System
-from system.schemas import Arguments
+from system.schemas import Arguments, digest_of
 from system.threads import in_thread
-from system.tokens import digest
 
 RequestId = Annotated[
     str,
@@ -59,19 +63,32 @@ class Narration(Arguments):
     normalize: Normalize = True
     normalize_loudness: bool = Field(False, description="Bring the whole recording to -16 LUFS.")
     output_format: AudioFormat = "wav"
-
-    def inputs(self) -> dict[str, object]:
-        """Defaults are left out, so that a later version's new option cannot change an old digest."""
-        return self.model_dump(include=set(Narration.model_fields), exclude_defaults=True)
+    target_seconds: TargetSeconds | None = None
+    verify: Verify = None
 
     def score(self, caller: Caller) -> Score:
-        inputs = self.inputs()
+        inputs = self.model_dump(include=set(Narration.model_fields), exclude_defaults=True)
         # Already valid, and allowed a longer text than a SpeechRequest's own.
-        return cast(caller.user, SpeechRequest.model_construct(voice=inputs.pop("voice_id"), **inputs))  # type: ignore[arg-type]
+        return cast(caller.user, SpeechRequest.model_construct(voice=inputs.pop("voice_id"), **inputs))
 
 
 class Order(Narration):
     request_id: RequestId
+    wait_seconds: WaitSeconds = 0
+
+
+class Revision(Arguments):
+    text: str | None = Field(
+        None, min_length=1, max_length=MAX_VOICEOVER_CHARACTERS, description="The whole script, as edited."
+    )
+    sentences: list[Annotated[int, Field(ge=1)]] = Field(
+        [], max_length=10_000, description="Sentences to say again, numbered from 1 (in `text`, if given)."
+    )
+
+
+class RetakeOrder(Revision):
+    request_id: RequestId
+    id: str = Field(max_length=200, description="The recording's id.")
     wait_seconds: WaitSeconds = 0
 
 
@@ -101,6 +118,7 @@ class Estimate(BaseModel):
     estimated_seconds: float
     spoken_text: str
     voice_id: str
+    notes: list[str]
 
 
 class Deleted(BaseModel):
@@ -114,24 +132,53 @@ def estimate_voiceover(caller: Caller, narration: Narration) -> Estimate:
     score = narration.score(caller)
     require_worker(score.engines)
     return Estimate(
-        estimated_usd=usd(price_micros(score, System.current())),
+        estimated_usd=usd(speech_price_micros(score, System.current())),
         balance_usd=usd(ledger.balance_micros(caller.user)),
         estimated_seconds=round(score.estimated_seconds, 1),
         spoken_text=score.spoken_text,
         voice_id=score.roles[0].voice_id,
+        notes=score.notes,
     )
 
 
 @needs("speech:generate")
-async def generate_voiceover(caller: Caller, order: Order, on_progress: OnProgress | None = None) -> Receipt:
+async def generate_voiceover(
+    caller: Caller, order: Order, on_progress: OnProgress | None = None, *, live: bool = False
+) -> Receipt:
     """Record a script and keep it in the library. Spends credit, once, and only if a recording is saved.
 
     Set wait_seconds to get a short take in this one call; if it is still pending, call get_voiceover with the
     same request_id. If a reply is lost, repeat the call unchanged: that never makes or charges a second take.
     """
-    return await receipt_after(
-        caller, await in_thread(_accept, caller, order), order.wait_seconds, on_progress
-    )
+    job = await in_thread(_accept, caller, order, lambda: order.score(caller), live)
+    return await receipt_after(caller, job, order.wait_seconds, on_progress)
+
+
+@needs("speech:generate", "recordings:read")
+async def retake_voiceover(
+    caller: Caller, order: RetakeOrder, on_progress: OnProgress | None = None, *, live: bool = False
+) -> Receipt:
+    """Make a new recording from a saved one, with an edited script or with some sentences said again.
+
+    Unchanged sentences keep their exact audio and cost nothing. The earlier recording stays. Use a fresh
+    request_id, and wait or repeat as with generate_voiceover.
+    """
+
+    def score() -> Score:
+        return recast(caller.user, find_recording(caller, order.id), order.text, set(order.sentences))
+
+    job = await in_thread(_accept, caller, order, score, live)
+    return await receipt_after(caller, job, order.wait_seconds, on_progress)
+
+
+@needs("recordings:read")
+async def listen_to_request(caller: Caller, target: ByRequestId) -> AsyncIterator[bytes]:
+    """PCM of a voiceover from its start, while it is being made."""
+    job = await in_thread(find_job, caller, target.request_id)
+    script = await in_thread(Script.objects.filter(job=job, job__keep=Keep.LIBRARY).first)
+    if script is None:
+        raise not_found("That request has no audio to follow. Fetch its recording instead.")
+    return await begin(job.id, await in_thread(Score.model_validate_json, script.score))
 
 
 @needs("recordings:read")
@@ -168,7 +215,8 @@ def find_job(caller: Caller, request_id: str) -> Job:
 
 
 def find_recording(caller: Caller, recording_id: str) -> Recording:
-    recording = Recording.available().select_related("job").filter(user=caller.user, pk=recording_id).first()
+    own = Recording.available().filter(user=caller.user).exclude(keep=Keep.PREVIEW)
+    recording = own.select_related("job").filter(pk=recording_id).first()
     if recording is None:
         raise not_found("There is no such recording. list_voiceovers shows those that are saved.")
     return recording
@@ -182,9 +230,11 @@ async def receipt_after(
     return await in_thread(receipt, caller, job)
 
 
-def _accept(caller: Caller, order: Order) -> Job:
-    input_digest = digest(repr(sorted(order.inputs().items())))
+def _accept(caller: Caller, order: Order | RetakeOrder, score: Callable[[], Score], live: bool) -> Job:
+    """`live` has the sentences made in order, for a caller who will listen meanwhile."""
+    request_id, input_digest = order.request_id, digest_of(order)
     # Looked up before casting: a repeat must succeed even if its voice has since gone.
-    return earlier_acceptance(caller.user, order.request_id, input_digest) or submit(
-        caller, order.score(caller), keep=Keep.LIBRARY, request_id=order.request_id, input_digest=input_digest
-    )
+    if job := earlier_acceptance(caller.user, request_id, input_digest):
+        return job
+    work = score().model_copy(update={"in_order": live})
+    return submit(caller, work, keep=Keep.LIBRARY, request_id=request_id, input_digest=input_digest)

@@ -3,7 +3,7 @@ from decimal import Decimal
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 
@@ -17,6 +17,12 @@ def _price(label: str, default: str) -> "models.DecimalField[Decimal, Decimal]":
     return models.DecimalField(
         label, max_digits=12, decimal_places=6, default=Decimal(default), validators=[MinValueValidator(0)]
     )
+
+
+def _address(label: str, help_text: str) -> "models.CharField[str, str]":
+    # Django's own URL field refuses a host without a dot, as on a LAN or in a compose file.
+    is_url = RegexValidator(r"^https?://[^\s/]+(/\S*)?$", "Give an address such as http://gpu-box:8000/v1.")
+    return models.CharField(label, max_length=500, blank=True, validators=[is_url], help_text=help_text)
 
 
 class System(models.Model):
@@ -45,6 +51,34 @@ class System(models.Model):
         default=512, help_text="Recordings behind the expiring links of talk_simple and talk_advanced."
     )
     temporary_mebibytes = models.PositiveIntegerField("temporary MiB", default=512)
+    upload_mebibytes_per_user = models.PositiveIntegerField(
+        "upload MiB per user",
+        default=256,
+        help_text="Audio that an account has sent and no saved voice uses.",
+    )
+
+    asr_url = _address(
+        "transcription address", "An OpenAI-compatible service. Empty: Whisper, on the workers."
+    )
+    asr_key = models.CharField("transcription key", max_length=500, blank=True)
+    asr_model = models.CharField("transcription model", max_length=200, blank=True, default="whisper-1")
+
+    remote_url = _address("remote address", "An OpenAI-compatible speech server. Empty: none.")
+    remote_key = models.CharField(max_length=500, blank=True)
+    remote_model = models.CharField(max_length=100, blank=True)
+    remote_voices = models.TextField(blank=True, help_text="Its names for them, with commas between.")
+    remote_languages = models.CharField(
+        max_length=200, blank=True, help_text="Codes such as “ar, en”, the voices' own first. Empty: any."
+    )
+    remote_clones = models.BooleanField(default=False)
+    remote_designs = models.BooleanField(default=False)
+    remote_takes_direction = models.BooleanField(default=False)
+    remote_concurrency = models.PositiveIntegerField(
+        default=4,
+        validators=[MinValueValidator(1), MaxValueValidator(64)],
+        help_text="Sentences sent at once.",
+    )
+    remote_timeout_seconds = models.PositiveIntegerField(default=120, validators=[MinValueValidator(1)])
 
     class Meta:
         verbose_name = verbose_name_plural = "system"
@@ -62,6 +96,8 @@ class System(models.Model):
         return cls.objects.select_for_update().get_or_create(pk=1)[0]
 
     def clean(self) -> None:
+        if self.remote_url and not self.remote_model:
+            raise ValidationError({"remote_model": "Give the remote server's name for its model."})
         if not self.download_origin:
             return
         try:

@@ -5,9 +5,22 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer, WithJsonSchema, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, WithJsonSchema, field_validator
+
+from system.tokens import digest
 
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, str) and (found := _NOT_TEXT.search(value)):
+        raise ValueError(
+            f"character {found.start() + 1} is U+{ord(found[0]):04X}, which is not text; send it as UTF-8"
+        )
+    return value
+
+
+Text = Annotated[str, BeforeValidator(_storable)]  # for strings inside lists
 
 
 class Arguments(BaseModel):
@@ -15,18 +28,17 @@ class Arguments(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    @field_validator("*", mode="before")
-    @classmethod
-    def _storable(cls, value: Any) -> Any:
-        if isinstance(value, str) and (found := _NOT_TEXT.search(value)):
-            raise ValueError(
-                f"character {found.start() + 1} is U+{ord(found[0]):04X}, which is not text; send it as UTF-8"
-            )
-        return value
+    _check_text = field_validator("*", mode="before")(_storable)
 
 
 class NoArguments(Arguments):
     pass
+
+
+def digest_of(arguments: Arguments, *more: str) -> str:
+    """Equal for the same order. Defaults are left out, so that a new option cannot change an old digest."""
+    inputs = arguments.model_dump(exclude={"request_id", "wait_seconds"}, exclude_defaults=True)
+    return digest(repr([sorted(inputs.items()), more]))
 
 
 def timestamp(moment: datetime) -> str:

@@ -1,8 +1,11 @@
 import os
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.db import transaction
 
 
 class DurableStorage(FileSystemStorage):
@@ -18,3 +21,9 @@ class DurableStorage(FileSystemStorage):
             finally:
                 os.close(descriptor)
         return name
+
+
+def delete_after_commit(names: Iterable[str]) -> None:
+    """A file that cannot be deleted now is left for cleanup to find."""
+    for name in filter(None, names):
+        transaction.on_commit(partial(default_storage.delete, name), robust=True)

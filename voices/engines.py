@@ -2,16 +2,52 @@
 
 from functools import cache
 
+from cachetools.func import ttl_cache
 from django.conf import settings
 
 from engines.base import Catalog
 from engines.kokoro.catalog import KokoroCatalog
 from engines.piper.catalog import PiperCatalog
 from engines.qwen.catalog import QwenCatalog
+from engines.remote import RemoteCatalog, RemoteSettings
+from engines.whisper.files import WhisperFiles
+from system.models import System
 
 
 @cache
 def catalogs() -> dict[str, Catalog]:
     folder = settings.MODELS_DIR
-    engines = [KokoroCatalog(folder, settings.PRECISION), PiperCatalog(folder), QwenCatalog(folder)]
+    engines = [
+        KokoroCatalog(folder, settings.PRECISION),
+        PiperCatalog(folder),
+        QwenCatalog(folder),
+        RemoteCatalog(remote_settings),
+    ]
     return {catalog.name: catalog for catalog in engines}
+
+
+def whisper_files() -> WhisperFiles:
+    return WhisperFiles(settings.MODELS_DIR)
+
+
+@ttl_cache(ttl=1)
+def remote_settings() -> RemoteSettings | None:
+    system = System.current()
+    if not system.remote_url:
+        return None
+    return RemoteSettings(
+        base_url=system.remote_url,
+        model=system.remote_model,
+        api_key=system.remote_key,
+        voices=_items(system.remote_voices),
+        languages=_items(system.remote_languages.lower()),
+        cloning=system.remote_clones,
+        design=system.remote_designs,
+        direction=system.remote_takes_direction,
+        concurrency=system.remote_concurrency,
+        timeout_seconds=system.remote_timeout_seconds,
+    )
+
+
+def _items(listed: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, listed.split(","))))

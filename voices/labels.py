@@ -32,3 +32,7 @@ ARABIC_DIALECTS = (
     *("pal" if country == "ps" else country for country in _REGIONS),
     *(f"{country}-{region}" for country, regions in _REGIONS.items() for region in regions.split()),
 )
+
+
+def language_of(dialect: str) -> str:
+    return "ar" if dialect in ARABIC_DIALECTS else dialect.partition("-")[0]

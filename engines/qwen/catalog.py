@@ -20,15 +20,6 @@ from engines.qwen.checkpoints import (
 )
 from engines.resident import Resident
 
-# Each of these means "auto".
-MODEL_ALIASES = frozenset({"qwen3-tts", "faster-qwen3-tts", "tts-1", "tts-1-hd", "gpt-4o-mini-tts"})
-OPENAI_VOICES = {
-    **dict.fromkeys(("alloy", "ballad", "fable", "sage", "cedar"), "Ryan"),
-    **dict.fromkeys(("ash", "echo", "verse"), "Aiden"),
-    **dict.fromkeys(("coral", "shimmer", "marin"), "Vivian"),
-    "onyx": "Uncle_Fu",
-    "nova": "Serena",
-}
 _PURPOSES = {"custom": "built-in speakers", "clone": "cloning", "design": "voice design"}
 
 
@@ -61,6 +52,8 @@ SPEAKERS = (
 
 class QwenCatalog(Catalog):
     name = ENGINE
+    improvises = True
+    longest_reference_seconds = 120
 
     def __init__(self, models_dir: Path) -> None:
         self._root = models_dir / ENGINE
@@ -78,7 +71,7 @@ class QwenCatalog(Catalog):
         able = [each for each in CHECKPOINTS if each.mode == mode and (each.takes_direction or not directed)]
         if not able:
             raise Unsupported("Qwen3-TTS cannot direct a cloned voice. Leave the direction out.")
-        if model.casefold() in {"auto", *MODEL_ALIASES}:
+        if model == "auto":
             return next((each for each in able if self.is_ready(each.id)), able[0]).model
         named = _named(model)
         if named.mode != mode:

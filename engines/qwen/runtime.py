@@ -32,6 +32,9 @@ _BOUNDS = {
 
 
 class QwenRuntime(Runtime):
+    splits_cores = False
+    resident: Resident
+
     def __init__(self, folders: Mapping[str, HubFolder], device: str, cores: int, resident: Resident) -> None:
         self.device, self.lanes, self.resident = device, 8, resident
         self._folders = folders

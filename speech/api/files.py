@@ -1,7 +1,11 @@
-"""Sending a stored recording, whole or by range, in constant memory."""
+"""Sending a stored file, whole or by range, in constant memory."""
 
 import re
-from collections.abc import AsyncIterator
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import IO
 
 from django.core.files.storage import default_storage
@@ -9,25 +13,63 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from speech import links
+from speech import captions, links
+from speech.audio.encoding import write_file
 from speech.audio.formats import FORMATS
-from speech.models import Recording
+from speech.models import Recording, Transcript
+from speech.recordings import read_samples
 from system.threads import in_thread
 
 _BLOCK_BYTES = 2**19
 _ONE_RANGE = re.compile(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))", re.ASCII | re.IGNORECASE)
 
 
+AUDIO_REPLY = {
+    "responses": {200: {"description": "The audio", "content": {f.mime_type: {} for f in FORMATS.values()}}}
+}
+
+
+@dataclass(frozen=True)
+class Stored:
+    open: Callable[[], IO[bytes]]
+    size_bytes: int
+    mime_type: str
+    name: str  # ours, never a user's
+
+    @classmethod
+    def of(cls, recording: Recording) -> "Stored":
+        return cls._audio(
+            recording, recording.format, partial(default_storage.open, recording.file), recording.size_bytes
+        )
+
+    @classmethod
+    def converted(cls, recording: Recording, format: str) -> "Stored":
+        file = tempfile.TemporaryFile()  # noqa: SIM115  (sending it closes it)
+        write_file(read_samples(recording), format, file)
+        return cls._audio(recording, format, lambda: file, file.seek(0, 2))
+
+    @classmethod
+    def _audio(
+        cls, recording: Recording, format: str, opener: Callable[[], IO[bytes]], size: int
+    ) -> "Stored":
+        audio = FORMATS[format]
+        return cls(opener, size, audio.mime_type, f"voicebooth-{recording.id[:8]}.{audio.extension}")
+
+
 @require_safe
 async def download(request: HttpRequest, token: str) -> HttpResponseBase:
+    """A link's audio or, by the name after its token, its captions."""
+    token, _, name = token.partition("/")
     link = await in_thread(links.find, token)
     response: HttpResponseBase
-    if link is None:
+    if link is None or (name and name not in captions.FILES):
         response = JsonResponse(
             {"detail": "There is no such link, or its recording was deleted."}, status=404
         )
     elif link.recording is None or link.expires_at <= timezone.now():
         response = JsonResponse({"detail": "This link has expired."}, status=410)
+    elif name:
+        response = await in_thread(_captions, link.recording, name)
     else:
         response = await send_recording(request, link.recording)
     response["Cache-Control"] = "private, no-store"
@@ -36,25 +78,36 @@ async def download(request: HttpRequest, token: str) -> HttpResponseBase:
     return response
 
 
+def _captions(recording: Recording, name: str) -> HttpResponse:
+    write, content_type = captions.FILES[name]
+    sentences = Transcript.objects.filter(recording=recording).values_list("sentences", flat=True).first()
+    disposition = f'inline; filename="voicebooth-{recording.id[:8]}{Path(name).suffix}"'
+    return HttpResponse(write(sentences or []), content_type, headers={"Content-Disposition": disposition})
+
+
 async def send_recording(request: HttpRequest, recording: Recording) -> HttpResponseBase:
-    size, audio = recording.size_bytes, FORMATS[recording.format]
+    return await send_file(request, Stored.of(recording))
+
+
+async def send_file(request: HttpRequest, stored: Stored) -> HttpResponseBase:
+    size = stored.size_bytes
     wanted = None if request.method == "POST" else _byte_range(request.headers.get("Range", ""), size)
     if wanted is not None and not wanted:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
     span = wanted or range(size)
     headers = {
-        "Content-Type": audio.mime_type,
+        "Content-Type": stored.mime_type,
         "Content-Length": str(len(span)),
-        "Content-Disposition": f'inline; filename="voicebooth-{recording.id[:8]}.{audio.extension}"',
+        "Content-Disposition": f'inline; filename="{stored.name}"',
         "Accept-Ranges": "bytes",
+        "Cache-Control": "private, no-store",
     }
     if wanted:
         headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{size}"
     status = 206 if wanted else 200
     if request.method == "HEAD":
         return HttpResponse(status=status, headers=headers)
-    file = await in_thread(default_storage.open, recording.file)
-    return StreamingHttpResponse(_blocks(file, span), status=status, headers=headers)
+    return StreamingHttpResponse(_blocks(await in_thread(stored.open), span), status=status, headers=headers)
 
 
 def _byte_range(header: str, size: int) -> range | None:

@@ -1,12 +1,19 @@
-"""The account, voice and voiceover operations of the MCP tools, over REST."""
+"""The account and voiceover operations of the MCP tools, over REST."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
+from django.http import HttpResponseBase
 from ninja import Header, Query, Router, Status
+from pydantic import Field
 
-from speech import account, dictionary, directory, library, voiceovers
+from accounts.callers import Caller, needs
+from speech import account, dictionary, library, voiceovers
 from speech.api.auth import Request
+from speech.api.files import AUDIO_REPLY, Stored, send_file
+from speech.api.streams import encoded, live_response
+from speech.audio.formats import FORMATS
 from speech.receipts import Receipt
+from speech.request import AudioFormat
 from system.errors import invalid
 from system.schemas import Arguments, NoArguments
 from system.threads import in_thread
@@ -17,9 +24,25 @@ Filters = TypeVar("Filters", bound=Arguments)
 IdempotencyKey = Annotated[str, Header(alias="Idempotency-Key")]  # type: ignore[type-arg]
 
 
-class NewVoiceover(voiceovers.Narration):
+class Durable(Arguments):
     request_id: voiceovers.RequestId | None = None
     wait_seconds: voiceovers.WaitSeconds = 0
+    live: bool = Field(False, description="Make the sentences in order, for /api/live/{request_id}.")
+
+    def order(self, key: str) -> dict[str, Any]:
+        return self.model_dump(exclude={"live"}) | {"request_id": request_id_of(self.request_id, key)}
+
+
+class NewVoiceover(Durable, voiceovers.Narration):
+    pass
+
+
+class NewRetake(Durable, voiceovers.Revision):
+    pass
+
+
+def pending_or_done(receipt: Receipt) -> Status[Receipt]:
+    return Status(202 if receipt.outcome == "pending" else 200, receipt)
 
 
 def request_id_of(in_body: str | None, in_header: str) -> str:
@@ -41,21 +64,6 @@ async def get_account(request: Request) -> account.Account:
     return await in_thread(account.get_account, request.auth, NoArguments())
 
 
-@router.get("/voices", response=directory.VoicePage)
-async def list_voices(request: Request, query: Query[directory.VoiceQuery]) -> directory.VoicePage:
-    return await in_thread(directory.list_voices, request.auth, strictly(request, query))
-
-
-@router.get("/voice-filters", response=directory.VoiceFilters)
-async def get_voice_filters(request: Request) -> directory.VoiceFilters:
-    return await in_thread(directory.get_voice_filters, request.auth, NoArguments())
-
-
-@router.get("/voices/{voice_id}", response=directory.VoiceDetail)
-async def get_voice(request: Request, voice_id: str) -> directory.VoiceDetail:
-    return await in_thread(directory.get_voice, request.auth, directory.ByVoiceId(voice_id=voice_id))
-
-
 @router.post("/estimates", response=voiceovers.Estimate)
 async def estimate_voiceover(request: Request, body: voiceovers.Narration) -> voiceovers.Estimate:
     return await in_thread(voiceovers.estimate_voiceover, request.auth, body)
@@ -66,9 +74,34 @@ async def generate_voiceover(
     request: Request, body: NewVoiceover, key: IdempotencyKey = ""
 ) -> Status[Receipt]:
     """202 while the work is pending. Repeating the request never makes or charges a second take."""
-    order = voiceovers.Order(**dict(body) | {"request_id": request_id_of(body.request_id, key)})
-    receipt = await voiceovers.generate_voiceover(request.auth, order)
-    return Status(202 if receipt.outcome == "pending" else 200, receipt)
+    order = voiceovers.Order(**body.order(key))
+    return pending_or_done(await voiceovers.generate_voiceover(request.auth, order, live=body.live))
+
+
+@router.post("/voiceovers/{id}/retakes", response={200: Receipt, 202: Receipt})
+async def retake_voiceover(
+    request: Request, id: str, body: NewRetake, key: IdempotencyKey = ""
+) -> Status[Receipt]:
+    """A new recording that keeps, and does not charge for, the unchanged sentences."""
+    order = voiceovers.RetakeOrder(id=id, **body.order(key))
+    return pending_or_done(await voiceovers.retake_voiceover(request.auth, order, live=body.live))
+
+
+@router.get("/voiceovers/{id}/audio", openapi_extra=AUDIO_REPLY)
+async def download_voiceover(
+    request: Request, id: str, format: AudioFormat | None = None
+) -> HttpResponseBase:
+    """The recording, in its own format or in any other. Free."""
+    return await send_file(request, await in_thread(_in_format, request.auth, voiceovers.ById(id=id), format))
+
+
+@router.get("/live/{path:request_id}", openapi_extra=AUDIO_REPLY)
+async def listen_to_request(
+    request: Request, request_id: str, format: AudioFormat = "mp3"
+) -> HttpResponseBase:
+    """A voiceover from its start, while it is being made. Leaving does not stop it. Free."""
+    pcm = await voiceovers.listen_to_request(request.auth, voiceovers.ByRequestId(request_id=request_id))
+    return live_response(encoded(pcm, format), FORMATS[format].mime_type)
 
 
 @router.get("/voiceovers", response=library.LibraryPage)
@@ -107,3 +140,13 @@ async def list_pronunciations(request: Request) -> dictionary.Rules:
 @router.post("/pronunciations", response=dictionary.Rule)
 async def set_pronunciation(request: Request, body: dictionary.Rule) -> dictionary.Rule:
     return await in_thread(dictionary.set_pronunciation, request.auth, body)
+
+
+@needs("recordings:read")
+def _in_format(caller: Caller, target: voiceovers.ById, format: str | None) -> Stored:
+    recording = voiceovers.find_recording(caller, target.id)
+    return (
+        Stored.of(recording)
+        if format in (None, recording.format)
+        else Stored.converted(recording, format or "")
+    )

@@ -8,14 +8,15 @@ from datetime import timedelta
 from typing import Annotated, Any
 from urllib.parse import quote
 
+from django.conf import settings
 from django.http import HttpResponseBase
 from django.utils import timezone
-from ninja import Header, Router
+from ninja import File, Form, Header, Router, UploadedFile
 
 from accounts.callers import Caller, needs
 from speech import directory, talk
 from speech.api.auth import Request
-from speech.api.files import send_recording
+from speech.api.files import AUDIO_REPLY, send_recording
 from speech.api.streams import encoded, event, live_response
 from speech.audio.encoding import write_file
 from speech.audio.formats import FORMATS, SAMPLE_RATE, from_pcm
@@ -23,6 +24,7 @@ from speech.health import Health, get_health
 from speech.inspection import Inspection, inspect_request
 from speech.links import MAX_TTL_SECONDS, MIN_TTL_SECONDS, download_origin
 from speech.models import Job
+from speech.receipts import Verification
 from speech.request import SpeechRequest
 from speech.score import Score
 from speech.script.languages import language_name
@@ -34,9 +36,6 @@ from system.threads import in_thread
 router = Router()
 
 Label = Annotated[str, Header(alias="X-Qwen-Request-ID", pattern=r"^[A-Za-z0-9-]{0,80}$")]  # type: ignore[type-arg]
-AUDIO_REPLY = {
-    "responses": {200: {"description": "The audio", "content": {f.mime_type: {} for f in FORMATS.values()}}}
-}
 
 
 @router.post(
@@ -45,18 +44,30 @@ AUDIO_REPLY = {
 @router.post("/tts/generate", openapi_extra=AUDIO_REPLY)
 async def generate(request: Request, body: SpeechRequest, label: Label = "") -> HttpResponseBase:
     """Speak, and reply with the whole file."""
-    spoken = await talk.speak(request.auth, body, label=label)
-    response = await send_recording(request, spoken.recording)
-    response["X-Qwen-Metrics"] = json.dumps(_metrics(spoken.score, spoken.job, spoken.recording.seconds))
-    return describe_take(response, body, spoken, body.output_format)
+    return await _whole(request, body, label)
 
 
 @router.post("/tts/stream", openapi_extra=AUDIO_REPLY)
 async def stream(request: Request, body: SpeechRequest, label: Label = "") -> HttpResponseBase:
     """Speak, and send `stream_format` audio from the first sentence on. A failure breaks the connection."""
-    speaking = await talk.start_speaking(request.auth, body, label=label)
-    response = live_response(encoded(speaking.pcm, body.stream_format), FORMATS[body.stream_format].mime_type)
-    return describe_take(response, body, speaking, body.stream_format)
+    return await _streamed(request, body, label)
+
+
+@router.post("/tts/generate-upload", openapi_extra=AUDIO_REPLY)
+async def generate_upload(
+    request: Request, payload: Form[str], reference_audio: File[UploadedFile], label: Label = ""
+) -> HttpResponseBase:
+    """Speak like the uploaded speaker. `payload` is generate's body, as JSON text."""
+    body = SpeechRequest.model_validate_json(payload)
+    return await _whole(request, body, label, await in_thread(reference_audio.read))
+
+
+@router.post("/tts/stream-upload", openapi_extra=AUDIO_REPLY)
+async def stream_upload(
+    request: Request, payload: Form[str], reference_audio: File[UploadedFile], label: Label = ""
+) -> HttpResponseBase:
+    body = SpeechRequest.model_validate_json(payload)
+    return await _streamed(request, body, label, await in_thread(reference_audio.read))
 
 
 @router.post("/tts/events")
@@ -76,11 +87,6 @@ async def plan(request: Request, body: SpeechRequest) -> Inspection:
 async def activity(request: Request, request_id: str) -> dict[str, Any]:
     """Progress of the latest request that was sent with this `X-Qwen-Request-ID`."""
     return await in_thread(_activity, request.auth, request_id)
-
-
-@router.get("/tts/voices", response=directory.SavedVoices)
-async def voices(request: Request) -> directory.SavedVoices:
-    return await in_thread(directory.get_saved_voices_catalog, request.auth, NoArguments())
 
 
 @router.get("/tts/languages", response=directory.Languages)
@@ -112,10 +118,29 @@ async def mcp_status(request: Request) -> dict[str, Any]:
         "compact_path": "/mcp/",
         "advanced_path": "/mcp/advanced/",
         "download_base_url": await in_thread(download_origin, request.auth.origin),
-        "url_reference_available": False,
+        "url_reference_available": bool(settings.AUDIO_URL_ALLOWED_HOSTS),
         "ttl_min": MIN_TTL_SECONDS,
         "ttl_max": MAX_TTL_SECONDS,
     }
+
+
+async def _whole(
+    request: Request, body: SpeechRequest, label: str, audio: bytes | None = None
+) -> HttpResponseBase:
+    spoken = await talk.speak(request.auth, body, label=label, audio=audio)
+    response = await send_recording(request, spoken.recording)
+    response["X-Qwen-Metrics"] = json.dumps(_metrics(spoken.score, spoken.job, spoken.recording.seconds))
+    if found := Verification.of(spoken.recording.transcript):
+        response["X-Voicebooth-Verification"] = found.model_dump_json(exclude={"differences"})
+    return describe_take(response, body, spoken, body.output_format)
+
+
+async def _streamed(
+    request: Request, body: SpeechRequest, label: str, audio: bytes | None = None
+) -> HttpResponseBase:
+    speaking = await talk.start_speaking(request.auth, body, label=label, audio=audio)
+    response = live_response(encoded(speaking.pcm, body.stream_format), FORMATS[body.stream_format].mime_type)
+    return describe_take(response, body, speaking, body.stream_format)
 
 
 def describe_take(
@@ -125,12 +150,13 @@ def describe_take(
     headers = {
         "X-Request-Id": job.request_id,
         "X-Voicebooth-Voice": quote(score.roles[0].voice_id, safe=":#()+"),
+        "X-Voicebooth-Fidelity": score.roles[0].fidelity,
         "X-Voicebooth-Engine": job.engines,
         "X-Qwen-Seed": str(score.seed),
         "X-Qwen-Sample-Rate": str(FORMATS[format].sample_rate),
         "X-Qwen-Format": format,
         "X-Qwen-Input-Type": body.input_type,
-        "X-Qwen-Committed-Profiles": "{}",
+        "X-Qwen-Committed-Profiles": json.dumps(score.saved_voices),
     }
     for name, value in headers.items():
         response[name] = value
@@ -148,7 +174,7 @@ def _metrics(score: Score, job: Job, seconds: float) -> dict[str, Any]:
         "speed": round(seconds / generation_seconds, 2),
         "seed": score.seed,
         "speech_units": job.sentences_total,
-        "voices": list(dict.fromkeys(role.voice_id for role in score.roles)),
+        "voices": list(dict.fromkeys(role.label for role in score.roles)),
         "languages": list(dict.fromkeys(language_name(line.sentence.language) for line in score.lines)),
     }
 

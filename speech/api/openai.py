@@ -5,19 +5,19 @@ import re
 from collections.abc import AsyncIterator
 from typing import Any, Literal
 
-from django.http import HttpResponseBase
-from ninja import Router
-from pydantic import ConfigDict, Field
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from ninja import File, Form, Router, UploadedFile
+from pydantic import BaseModel, ConfigDict, Field
 
-from speech import directory, talk
+from speech import directory, talk, transcription
 from speech.api.auth import Request
 from speech.api.errors import openai_error
-from speech.api.files import send_recording
-from speech.api.native import AUDIO_REPLY, describe_take
+from speech.api.files import AUDIO_REPLY, send_recording
+from speech.api.native import describe_take
 from speech.api.streams import encoded, event, live_response
 from speech.audio.formats import FORMATS
-from speech.casting import OPENAI_MODELS
 from speech.request import AudioFormat, Language, Seed, SpeechRequest, Speed, TalkText, VoiceName
+from speech.roles import OPENAI_MODELS
 from speech.score import Score
 from system.errors import Refusal
 from system.schemas import Arguments
@@ -95,6 +95,31 @@ async def speech(request: Request, body: Speech) -> HttpResponseBase:
     if ignored := ["instructions" if name == "instruct" else name for name in take.score.ignored] + unknown:
         response["X-Voicebooth-Ignored"] = ", ".join(ignored)
     return response
+
+
+class Transcribing(BaseModel):
+    """OpenAI's other fields, the model among them, are ignored."""
+
+    language: Language = ""
+    response_format: Literal["json", "text"] = "json"
+    stream: bool = False
+
+
+@router.post("/audio/transcriptions")
+async def transcriptions(
+    request: Request, file: File[UploadedFile], body: Form[Transcribing]
+) -> HttpResponse:
+    """Up to 25 MiB and ten minutes. Free."""
+    heard = await transcription.transcribe_file(request.auth, await in_thread(file.read), body.language)
+    if body.stream:
+        events = [
+            {"type": "transcript.text.delta", "delta": heard.text},
+            {"type": "transcript.text.done", "text": heard.text},
+        ]
+        return HttpResponse(map(event, events), "text/event-stream")
+    if body.response_format == "text":
+        return HttpResponse(heard.text, "text/plain; charset=utf-8")
+    return JsonResponse({"text": heard.text})
 
 
 @router.get("/models")

@@ -4,7 +4,7 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from speech.api import hosted, native, openai
+from speech.api import hosted, native, openai, voices
 from speech.api.auth import Bearer, Session
 from speech.api.errors import error_response
 from system.build import VERSION
@@ -12,6 +12,7 @@ from system.build import VERSION
 api = NinjaAPI(
     title="Voicebooth",
     version=VERSION,
+    urls_namespace="api",
     description="Send an API key from `create_key` as a bearer token.",
     auth=[Bearer(), Session()],
     docs_url="/api/docs",
@@ -20,5 +21,6 @@ api = NinjaAPI(
 for kind in (Exception, Http404, HttpError, ValidationError, AuthenticationError):
     api.add_exception_handler(kind, error_response)  # type: ignore[arg-type]
 api.add_router("", native.router, tags=["Speech"])
-api.add_router("/api", hosted.router, tags=["Voiceovers and voices"])
+api.add_router("/api", hosted.router, tags=["Voiceovers"])
+api.add_router("", voices.router, tags=["Voices"])
 api.add_router("/v1", openai.router, tags=["OpenAI-compatible"])

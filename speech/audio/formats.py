@@ -40,6 +40,7 @@ FORMATS = {
         Format("pcm", "audio/pcm", 48_000),
     )
 }
+LOSSLESS = ("wav", "flac", "pcm")
 
 
 def to_pcm(samples: Samples) -> bytes:

@@ -1,8 +1,7 @@
 import django.db.models.deletion
+import system.tokens
 from django.conf import settings
 from django.db import migrations, models
-
-import system.tokens
 
 
 class Migration(migrations.Migration):
@@ -43,8 +42,22 @@ class Migration(migrations.Migration):
                             ("library", "kept in the library"),
                             ("link", "kept until its link expires"),
                             ("reply", "sent in the reply, and kept for a few minutes"),
+                            ("preview", "kept as its voice's preview"),
                         ],
                         max_length=10,
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("speech", "Speech"),
+                            ("voice", "a new voice"),
+                            ("preview", "Preview"),
+                            ("transcription", "Transcription"),
+                        ],
+                        default="speech",
+                        max_length=15,
                     ),
                 ),
                 ("keep_seconds", models.PositiveIntegerField(default=0)),
@@ -84,6 +97,7 @@ class Migration(migrations.Migration):
                 ("sentences_done", models.PositiveIntegerField(default=0)),
                 ("price_micros", models.BigIntegerField()),
                 ("charged_micros", models.BigIntegerField(default=0)),
+                ("saved_voices", models.JSONField(default=dict, help_text="Their ids by their names.")),
                 ("error_code", models.CharField(blank=True, max_length=30)),
                 ("error_message", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -97,6 +111,14 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Pace",
+            fields=[
+                ("id", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("real_seconds", models.FloatField(default=0)),
+                ("usual_seconds", models.FloatField(default=0)),
             ],
         ),
         migrations.CreateModel(
@@ -119,15 +141,23 @@ class Migration(migrations.Migration):
                             ("library", "kept in the library"),
                             ("link", "kept until its link expires"),
                             ("reply", "sent in the reply, and kept for a few minutes"),
+                            ("preview", "kept as its voice's preview"),
                         ],
                         max_length=10,
                     ),
                 ),
                 ("voice_id", models.CharField(max_length=200)),
                 ("voice_name", models.CharField(max_length=200)),
+                ("fidelity", models.CharField(default="built_in", max_length=10)),
                 ("engine", models.CharField(max_length=100)),
                 ("opening", models.CharField(max_length=256)),
                 ("file", models.CharField(help_text="Its name in the storage.", max_length=100, unique=True)),
+                (
+                    "master",
+                    models.CharField(
+                        blank=True, help_text="A lossless copy of a lossy voiceover.", max_length=100
+                    ),
+                ),
                 ("format", models.CharField(max_length=8)),
                 ("size_bytes", models.BigIntegerField()),
                 ("seconds", models.FloatField()),
@@ -156,7 +186,13 @@ class Migration(migrations.Migration):
                         to="speech.job",
                     ),
                 ),
-                ("score", models.TextField(help_text="A speech.score.Score as JSON.")),
+                ("score", models.TextField(help_text="A speech.score.Score or Dictation as JSON.")),
+                (
+                    "result",
+                    models.JSONField(
+                        help_text="What a transcription heard, until its caller takes it.", null=True
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -176,6 +212,12 @@ class Migration(migrations.Migration):
                     "words",
                     models.JSONField(
                         help_text="[start, end, start_seconds, end_seconds] in the spoken text."
+                    ),
+                ),
+                (
+                    "verdict",
+                    models.JSONField(
+                        help_text="If it was to be verified: a status, and what was heard.", null=True
                     ),
                 ),
                 (
@@ -202,6 +244,14 @@ class Migration(migrations.Migration):
                 (
                     "sentences",
                     models.JSONField(help_text="Each one's text, start and end, and its words with theirs."),
+                ),
+                ("verification", models.JSONField(null=True)),
+                ("notes", models.JSONField(default=list)),
+                (
+                    "making",
+                    models.JSONField(
+                        default=dict, help_text="What a retake needs to know of how it was made."
+                    ),
                 ),
             ],
         ),
@@ -276,5 +326,11 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="recording",
             index=models.Index(fields=["keep", "expires_at"], name="speech_reco_keep_086b93_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="recording",
+            index=models.Index(
+                condition=models.Q(("keep", "preview")), fields=["voice_id"], name="previews_by_voice"
+            ),
         ),
     ]

@@ -1,23 +1,33 @@
 """Which step runs next, and on how many cores. Users take turns, and so do each user's jobs."""
 
-import itertools
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-
-from engines.base import Runtime
+from typing import Protocol
 
 # How far ahead a job's steps are weighed against each other, in steps per lane.
 _LOOKAHEAD = 4
+# A step that yields lets this many others go first, and no more, so that an audiobook cannot starve it.
+_MOST_TURNS_YIELDED = 16
+
+
+class Lanes(Protocol):
+    """A model that runs steps, such as an engine's runtime."""
+
+    @property
+    def lanes(self) -> int: ...
+
+    @property
+    def splits_cores(self) -> bool: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     """Work that is not interrupted, such as one sentence. `run` gets its number of threads."""
 
-    runtime: Runtime
+    runtime: Lanes
     run: Callable[[int], None]
     size: float = 1  # its cost, against the job's other steps
     urgent: bool = False  # someone is waiting to hear it
@@ -31,12 +41,14 @@ class Turns:
     steps: list[Step]
     in_order: bool
     on_done: Callable[[], None]  # called once, after its last step has run
+    yields: bool = False  # to jobs that do not
+    added_turn: int = 0
     running: int = 0
     last_turn: int = 0
 
 
 @dataclass
-class _Lanes:
+class _Load:
     busy: int = 0
     taken_whole: bool = False
 
@@ -45,10 +57,10 @@ class _Lanes:
 class Scheduler:
     cores: int
     _jobs: list[Turns] = field(default_factory=list)
-    _lanes: dict[Runtime, _Lanes] = field(default_factory=dict)
-    _pools: dict[Runtime, ThreadPoolExecutor] = field(default_factory=dict)
+    _lanes: dict[Lanes, _Load] = field(default_factory=dict)
+    _pools: dict[tuple[Lanes, int], ThreadPoolExecutor] = field(default_factory=dict)
     _last_turn_of_user: Counter[int] = field(default_factory=Counter)
-    _clock: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+    _turn: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, job: Turns) -> None:
@@ -56,6 +68,7 @@ class Scheduler:
             job.on_done()
             return
         with self._lock:
+            job.added_turn = self._turn
             self._jobs.append(job)
             self._fill_lanes()
 
@@ -74,6 +87,7 @@ class Scheduler:
                 *min(
                     offers,
                     key=lambda offer: (
+                        offer[0].yields and self._turn - offer[0].added_turn < _MOST_TURNS_YIELDED,
                         running_of_user[offer[0].user_id],
                         self._last_turn_of_user[offer[0].user_id],
                         offer[0].running,
@@ -89,7 +103,7 @@ class Scheduler:
         if not job.in_order and len(job.steps) <= _LOOKAHEAD * step.runtime.lanes:
             # Longest first near the end, so that the lanes finish together.
             step = max(job.steps, key=lambda step: step.size)
-        lanes = self._lanes.setdefault(step.runtime, _Lanes())
+        lanes = self._lanes.setdefault(step.runtime, _Load())
         return step if lanes.busy < step.runtime.lanes and not lanes.taken_whole else None
 
     def _start(self, job: Turns, step: Step) -> None:
@@ -99,11 +113,13 @@ class Scheduler:
         lanes.taken_whole = runtime.splits_cores and idle and (step.urgent or self._outweighs_the_rest(step))
         lanes.busy += 1
         job.running += 1
-        job.last_turn = self._last_turn_of_user[job.user_id] = next(self._clock)
+        self._turn += 1
+        job.last_turn = self._last_turn_of_user[job.user_id] = self._turn
         threads = self.cores if lanes.taken_whole else max(1, self.cores // runtime.lanes)
-        if runtime not in self._pools:
-            self._pools[runtime] = ThreadPoolExecutor(runtime.lanes, thread_name_prefix="lane")
-        self._pools[runtime].submit(self._run, job, step, threads)
+        pool = runtime, runtime.lanes  # the operator can change the remote engine's
+        if pool not in self._pools:
+            self._pools[pool] = ThreadPoolExecutor(runtime.lanes, thread_name_prefix="lane")
+        self._pools[pool].submit(self._run, job, step, threads)
 
     def _outweighs_the_rest(self, step: Step) -> bool:
         """Whether the other lanes would mostly stand empty beside it."""

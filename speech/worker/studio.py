@@ -11,9 +11,11 @@ from django.conf import settings
 from django.utils import timezone
 
 from engines.base import EngineError, Utterance, Voice
+from engines.devices import gpu_memory
 from speech import jobs
 from speech.rescue import rescue
 from speech.worker.identity import worker_name
+from speech.worker.performing import perform
 from speech.worker.runtimes import Runtimes
 from speech.worker.scheduler import Scheduler
 from speech.worker.take import Take
@@ -38,7 +40,7 @@ class Studio:
         if lease := jobs.claim(job_id, self.name):
             take = Take(lease, self._runtimes, self._scheduler, on_end=lambda: self._takes.pop(lease))
             self._takes[lease] = take
-            take.start()
+            take.start(perform)
 
     def warm_up(self, voice: Voice) -> None:
         utterance = Utterance("Good morning.", model_of(voice), voice.language, seed=0, voice=voice.id)
@@ -89,7 +91,8 @@ class Studio:
             "engines": settings.WORKER_ENGINES,
             "device": device,
             "ready_models": local_models(),
-            "resident_models": self._runtimes.resident.names(),
+            "resident_models": self._runtimes.resident_models(),
+            "gpu_memory": gpu_memory() if device == "cuda" else None,
             "heartbeat_at": timezone.now(),
         }
         if not Worker.objects.filter(name=self.name).update(**state):

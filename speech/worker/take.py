@@ -1,107 +1,95 @@
-"""One attempt at a speech job, from its lease to its recording."""
+"""One attempt at a job: its lease, its turns on the lanes, and how it fails."""
 
 import errno
 import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from django import db
 
-from engines.base import BadTake, Cancelled, Unavailable, Unsupported
-from speech import assembly, jobs
-from speech.models import Job, Piece
-from speech.score import Line, Score
-from speech.worker.rendering import render_line
+from engines.base import BadTake, Cancelled
+from speech import jobs
+from speech.casting import engine_refusals
+from speech.models import Job
 from speech.worker.runtimes import Runtimes
-from speech.worker.scheduler import Scheduler, Step, Turns
-from system.errors import Code, Refusal, invalid
-from voices.engines import catalogs
+from speech.worker.scheduler import Lanes, Scheduler, Step, Turns
+from system.errors import Code, Refusal
 
 logger = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+
 
 class Take:
+    job: Job
+
     def __init__(
         self, lease: jobs.Lease, runtimes: Runtimes, scheduler: Scheduler, on_end: Callable[[], object]
     ) -> None:
-        self.lease, self._runtimes, self._scheduler, self._on_end = lease, runtimes, scheduler, on_end
+        self.lease, self.runtimes, self._scheduler, self._on_end = lease, runtimes, scheduler, on_end
         self._stopped = threading.Event()
         self._turns: Turns | None = None
 
-    def start(self) -> None:
+    def start(self, work: Callable[["Take"], None]) -> None:
         """Waiting for downloads and assembling happen off the lanes, so that they hold up no other job."""
-        threading.Thread(target=self._attempt, name="take", daemon=True).start()
+        threading.Thread(target=self._attempt, args=[work], name="take", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
-        if self._turns:
-            self._scheduler.drop(self._turns)
-            self._turns.on_done()
+        if turns := self._turns:
+            self._scheduler.drop(turns)
+            turns.on_done()
 
-    def _attempt(self) -> None:
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    def run(self, steps: list[Step], *, in_order: bool = True, yields: bool = False) -> None:
+        """Returns once they have all run. If one fails, so has the job."""
+        done = threading.Event()
+        guarded = [replace(step, run=partial(self._guarded, step.run)) for step in steps]
+        self._turns = Turns(self.job.user_id, guarded, in_order=in_order, on_done=done.set, yields=yields)
+        if not self.is_stopped():
+            self._scheduler.add(self._turns)
+            done.wait()
+        if self.is_stopped():
+            raise Cancelled
+
+    def call(self, lanes: Lanes, step: Callable[[int], Result], *, yields: bool = False) -> Result:
+        results: list[Result] = []
+        self.run([Step(lanes, lambda threads: results.append(step(threads)))], yields=yields)
+        return results[0]
+
+    def report(self, activity: str) -> None:
+        jobs.report(self.lease, activity)
+
+    def report_download(self, name: str, done: int, total: int) -> None:
+        self.report(f"Downloading {name.rpartition('/')[2]}: {done // 10**6} of {total // 10**6} MB")
+
+    def _attempt(self, work: Callable[["Take"], None]) -> None:
         try:
             with self._failing_the_job():
-                job = Job.objects.select_related("script").get(pk=self.lease.job_id)
-                score = Score.model_validate_json(job.script.score)
-                self._fetch_models(score)
-                rendered = threading.Event()
-                self._turns = Turns(
-                    job.user_id, self._steps(score), in_order=score.streamed, on_done=rendered.set
-                )
-                if not self._stopped.is_set():
-                    self._scheduler.add(self._turns)
-                    rendered.wait()
-                if not self._stopped.is_set():
-                    assembly.finish(self.lease, job, score)
+                self.job = Job.objects.select_related("script").get(pk=self.lease.job_id)
+                work(self)
         finally:
             self.stop()
             self._on_end()
             db.connections.close_all()
 
-    def _fetch_models(self, score: Score) -> None:
-        def report(name: str, done: int, total: int) -> None:
-            jobs.report(
-                self.lease, f"Downloading {name.rpartition('/')[2]}: {done // 10**6} of {total // 10**6} MB"
-            )
-
-        for role in score.roles:
-            catalogs()[role.engine].fetch(role.model, report)
-
-    def _steps(self, score: Score) -> list[Step]:
-        pieces = Piece.objects.filter(job_id=self.lease.job_id)
-        stored = set(pieces.values_list("unit", flat=True)) if self.lease.attempt > 1 else set()
-        lines = [
-            (i, unit) for i, unit in enumerate(score.units) if isinstance(unit, Line) and i not in stored
-        ]
-        return [
-            Step(
-                self._runtimes.get(line.role.engine),
-                partial(self._render, index, line, score.streamed),
-                size=line.estimated_seconds,
-                urgent=score.streamed and index == lines[0][0],
-            )
-            for index, line in lines
-        ]
-
-    def _render(self, index: int, line: Line, streamed: bool, threads: int) -> None:
+    def _guarded(self, step: Callable[[int], None], threads: int) -> None:
         with self._failing_the_job():
-            if self._stopped.is_set():
-                raise Cancelled
-            runtime = self._runtimes.get(line.role.engine)
-            for piece in render_line(
-                runtime, line, threads=threads, streamed=streamed, cancelled=self._stopped.is_set
-            ):
-                piece.unit = index
-                if not jobs.store_piece(self.lease, piece):
-                    raise Cancelled
+            if not self.is_stopped():
+                step(threads)
 
     @contextmanager
     def _failing_the_job(self) -> Iterator[None]:
         try:
             db.close_old_connections()
-            yield
+            with engine_refusals():
+                yield
         except Cancelled:
             self.stop()
         except db.OperationalError:
@@ -116,10 +104,6 @@ class Take:
         match error:
             case Refusal():
                 return error
-            case Unavailable():
-                return Refusal(Code.NO_BACKEND, str(error))
-            case Unsupported():
-                return invalid(str(error))
             case BadTake():
                 return Refusal(Code.UNAVAILABLE, f"{error} Nothing was charged. Try another seed or voice.")
             case OSError(errno=errno.ENOSPC):

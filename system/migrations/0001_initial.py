@@ -79,6 +79,85 @@ class Migration(migrations.Migration):
                     "temporary_mebibytes",
                     models.PositiveIntegerField(default=512, verbose_name="temporary MiB"),
                 ),
+                (
+                    "upload_mebibytes_per_user",
+                    models.PositiveIntegerField(
+                        default=256,
+                        help_text="Audio that an account has sent and no saved voice uses.",
+                        verbose_name="upload MiB per user",
+                    ),
+                ),
+                (
+                    "asr_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="An OpenAI-compatible service. Empty: Whisper, on the workers.",
+                        max_length=500,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^https?://[^\\s/]+(/\\S*)?$",
+                                "Give an address such as http://gpu-box:8000/v1.",
+                            )
+                        ],
+                        verbose_name="transcription address",
+                    ),
+                ),
+                ("asr_key", models.CharField(blank=True, max_length=500, verbose_name="transcription key")),
+                (
+                    "asr_model",
+                    models.CharField(
+                        blank=True, default="whisper-1", max_length=200, verbose_name="transcription model"
+                    ),
+                ),
+                (
+                    "remote_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="An OpenAI-compatible speech server. Empty: none.",
+                        max_length=500,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^https?://[^\\s/]+(/\\S*)?$",
+                                "Give an address such as http://gpu-box:8000/v1.",
+                            )
+                        ],
+                        verbose_name="remote address",
+                    ),
+                ),
+                ("remote_key", models.CharField(blank=True, max_length=500)),
+                ("remote_model", models.CharField(blank=True, max_length=100)),
+                (
+                    "remote_voices",
+                    models.TextField(blank=True, help_text="Its names for them, with commas between."),
+                ),
+                (
+                    "remote_languages",
+                    models.CharField(
+                        blank=True,
+                        help_text="Codes such as “ar, en”, the voices' own first. Empty: any.",
+                        max_length=200,
+                    ),
+                ),
+                ("remote_clones", models.BooleanField(default=False)),
+                ("remote_designs", models.BooleanField(default=False)),
+                ("remote_takes_direction", models.BooleanField(default=False)),
+                (
+                    "remote_concurrency",
+                    models.PositiveIntegerField(
+                        default=4,
+                        help_text="Sentences sent at once.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(64),
+                        ],
+                    ),
+                ),
+                (
+                    "remote_timeout_seconds",
+                    models.PositiveIntegerField(
+                        default=120, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
             ],
             options={
                 "verbose_name": "system",

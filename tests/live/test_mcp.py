@@ -61,7 +61,7 @@ def test_a_take_reports_rising_progress_and_returns_a_small_result(server, owner
     result = asyncio.run(run())
     assert progress and progress == sorted(set(progress))
     assert [block.type for block in result.content] == ["text", "resource_link"]
-    assert len(result.model_dump_json()) < 2000
+    assert len(result.model_dump_json()) < 2500
 
 
 @pytest.mark.parametrize("version", ["2025-06-18", "2026-07-28"])

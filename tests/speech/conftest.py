@@ -30,7 +30,7 @@ def render(lease):
     score = Score.model_validate_json(job.script.score)
     stored = set(job.piece_set.values_list("unit", flat=True))
     lines = [index for index, unit in enumerate(score.units) if isinstance(unit, Line)]
-    if all(jobs.store_piece(lease, piece(index)) for index in lines if index not in stored):
+    if all(jobs.store_pieces(lease, piece(index)) for index in lines if index not in stored):
         with suppress(Cancelled):
             assembly.finish(lease, job, score)
 

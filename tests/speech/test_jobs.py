@@ -63,7 +63,7 @@ def test_credit_and_states_stay_true_under_any_order_of_events(db, seed):
             elif event == "fail":
                 jobs.fail(lease.job_id, lease.rows(), unexpected())
             elif not Piece.objects.filter(job=lease.job_id).exists():
-                jobs.store_piece(lease, piece(0))
+                jobs.store_pieces(lease, piece(0))
 
         every = list(Job.objects.all())
         balance = ledger.balance_micros(caller.user)
@@ -93,11 +93,11 @@ def test_a_message_that_comes_twice_starts_one_attempt(caller):
 def test_a_dead_workers_job_keeps_its_units_and_the_late_worker_cannot_write(caller):
     job = accept(caller)
     late = jobs.claim(job.id, "late")
-    jobs.store_piece(late, piece(0))
+    jobs.store_pieces(late, piece(0))
     go_silent(job.id)
     rescue()
     fresh = jobs.claim(job.id, "fresh")
-    assert Piece.objects.count() == 1 and not jobs.store_piece(late, piece(2))
+    assert Piece.objects.count() == 1 and not jobs.store_pieces(late, piece(2))
     assert not jobs.fail(job.id, late.rows(), unexpected()) and not jobs.complete(late, 0)
     render(fresh)
     assert default_storage.exists(Recording.objects.get().file)

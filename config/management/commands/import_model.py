@@ -5,8 +5,9 @@ from typing import Any
 from django.conf import settings
 
 from config.management import base
+from engines.whisper.files import WhisperFiles
 from system.errors import invalid
-from voices.engines import catalogs
+from voices.engines import catalogs, whisper_files
 
 
 class Command(base.Command):
@@ -19,6 +20,7 @@ class Command(base.Command):
     def handle(self, *, engine: str, folder: Path, **_: Any) -> str:
         if not folder.is_dir():
             raise invalid(f"{folder} is not a folder.")
-        if not (names := catalogs()[engine].import_folder(folder)):
+        files = whisper_files() if engine == WhisperFiles.name else catalogs()[engine]
+        if not (names := files.import_folder(folder)):
             raise invalid(f"{folder} holds no {engine} files.")
         return f"Imported {len(names)}: {', '.join(names)}"

@@ -1,0 +1,90 @@
+"""A score, from its models and voices to its recording."""
+
+import logging
+from functools import partial
+
+from engines.base import Cancelled, Unavailable
+from speech import assembly, jobs
+from speech.models import Job, Keep, Piece
+from speech.retakes import earlier_pieces
+from speech.score import Dictation, Line, Score
+from speech.worker import hearing, imitating
+from speech.worker.rendering import Delivery, render_line
+from speech.worker.scheduler import Step
+from speech.worker.take import Take
+from voices.engines import catalogs, whisper_files
+from voices.references.store import read_clip
+
+logger = logging.getLogger(__name__)
+
+
+def perform(take: Take) -> None:
+    if take.job.kind == Job.Kind.TRANSCRIPTION:
+        dictation = Dictation.model_validate_json(take.job.script.score)
+        text, language = hearing.transcribe(take, read_clip(dictation.reference).samples, dictation.language)
+        jobs.complete_with_result(take.lease, {"text": text, "language": language})
+    else:
+        _record(take, Score.model_validate_json(take.job.script.score))
+
+
+def _record(take: Take, score: Score) -> None:
+    pieces = Piece.objects.filter(job_id=take.job.id)
+    stored = set(pieces.values_list("unit", flat=True)) if take.lease.attempt > 1 else set()
+    lines = {i: unit for i, unit in enumerate(score.units) if isinstance(unit, Line) and i not in stored}
+    for batch in earlier_pieces(score.source, lines):
+        _store(take, *batch)
+    lines = {index: line for index, line in lines.items() if line.reuses is None}
+    sounds = dict.fromkeys(line.role.sound for line in lines.values())
+    for sound in sounds:
+        catalogs()[sound.engine].fetch(sound.model, take.report_download)
+    for voice in score.new_voices:
+        imitating.make(take, voice)
+    deliveries = {sound: _delivery(take, score, sound.engine, sound.imitation) for sound in sounds}
+    first = next(iter(lines), None)
+    steps = [
+        Step(
+            deliveries[line.role.sound].runtime,
+            partial(_render, take, index, line, deliveries[line.role.sound]),
+            size=line.estimated_seconds,
+            urgent=score.in_order and index == first,
+        )
+        for index, line in lines.items()
+    ]
+    take.run(steps, in_order=score.in_order)
+    assembly.finish(take.lease, take.job, score)
+
+
+def _delivery(take: Take, score: Score, engine: str, imitation: str) -> Delivery:
+    # An engine that improvises can say the wrong words, and does not know when it says each.
+    doubtful = catalogs()[engine].improvises and take.job.keep in (Keep.LIBRARY, Keep.LINK)
+    verifies = doubtful if score.verify is None else score.verify
+    listens = (verifies or doubtful) and _has_whisper(take)
+    return Delivery(
+        take.runtimes.get(engine),
+        reference=imitating.load(imitation) if imitation else None,
+        pace=score.pace,
+        streamed=score.streamed and not verifies,
+        verifies=verifies,
+        recognizer=take.runtimes.recognizer if listens else None,
+    )
+
+
+def _has_whisper(take: Take) -> bool:
+    """Without it the take goes on, and its receipt says that it is unchecked."""
+    try:
+        whisper_files().fetch(take.report_download)
+    except Unavailable as error:
+        logger.warning("Going on without Whisper. %s", error)
+        return False
+    return True
+
+
+def _render(take: Take, index: int, line: Line, delivery: Delivery, threads: int) -> None:
+    for piece in render_line(line, delivery, threads=threads, cancelled=take.is_stopped):
+        piece.unit = index
+        _store(take, piece)
+
+
+def _store(take: Take, *pieces: Piece) -> None:
+    if not jobs.store_pieces(take.lease, *pieces):
+        raise Cancelled
