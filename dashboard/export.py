@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -20,7 +21,7 @@ from dashboard.pages import page
 from speech.api.streams import live_response
 from speech.models import Job, Recording
 from system.threads import in_thread
-from voices.models import Pronunciation, VoiceProfile
+from voices.models import Pronunciation, Reference, VoiceProfile
 
 _BLOCK_BYTES = 2**19
 _ROWS_PER_READ = 200
@@ -53,11 +54,16 @@ def _members(user: User) -> Iterator[Member]:
             "id", "destination", "scopes", "monthly_cap_micros", "created_at", name=F("client__name")
         ),
         "pronunciations": Pronunciation.objects.filter(user=user).values("id", "word", "say_as"),
-        "voices": VoiceProfile.objects.filter(owner=user).values(),
+        "voices": VoiceProfile.objects.filter(owner=user)
+        .annotate(reference=F("imitation__reference"))
+        .values(),
     }
     for name, rows in tables.items():
         yield f"{name}.jsonl", map(_json, _each(rows))
-    recordings = Recording.available().filter(user=user)
+    for row in _each(Reference.objects.filter(user=user).exclude(file="").values("id", "file")):
+        yield from _stored(f"references/{row['id']}{PurePath(row['file']).suffix}", row["file"])
+    # A built-in voice's preview is nobody's own, whoever first asked for it.
+    recordings = Recording.available().filter(user=user).exclude(job__kind=Job.Kind.PREVIEW)
     described = ("id", "file", "format", "voice_id", "voice_name", "engine", "seconds", "created_at")
     for row in _each(
         recordings.values(*described, text=F("transcript__text"), sentences=F("transcript__sentences"))

@@ -7,6 +7,7 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.http import QueryDict
 
 from accounts.callers import Caller
+from dashboard.progress import unfinished
 from speech.models import Job
 from speech.receipts import receipt
 from speech.voiceovers import find_job
@@ -17,6 +18,12 @@ from system.threads import in_thread
 
 # After any other closing, the page connects again.
 ENDED, SIGNED_OUT, NOT_FOUND = 4000, 4401, 4404
+
+
+def _named_job(caller: Caller, query: QueryDict) -> Job:
+    """A preview or a design has no request id to give, so it is followed as the latest of its kind."""
+    latest = unfinished(caller, kind=query.get("kind", "")) if "kind" in query else []
+    return latest[0] if latest else find_job(caller, query.get("request_id", ""))
 
 
 class Follower(AsyncJsonWebsocketConsumer):
@@ -33,8 +40,7 @@ class Follower(AsyncJsonWebsocketConsumer):
             return await self.close(SIGNED_OUT)
         caller = Caller(self.scope["user"], public_origin(host))
         try:
-            request_id = QueryDict(self.scope["query_string"]).get("request_id", "")
-            job = await in_thread(find_job, caller, request_id)
+            job = await in_thread(_named_job, caller, QueryDict(self.scope["query_string"]))
         except Refusal:
             return await self.close(NOT_FOUND)
         self.following = asyncio.create_task(self._follow(caller, job))

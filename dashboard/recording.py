@@ -1,27 +1,41 @@
 """One recording: its page, its audio and its waveform."""
 
 from django.core.files.storage import default_storage
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 
 from accounts.callers import Caller
 from dashboard.pages import page, reported
 from dashboard.waveform import BARS, outline
-from speech.api.files import send_recording
+from speech import captions
+from speech.api.files import Stored, send_file, send_recording
 from speech.audio.formats import FORMATS
+from speech.models import Transcript
+from speech.receipts import Verification
 from speech.voiceovers import ById, delete_voiceover, find_recording
 from system.threads import in_thread
 
 
 @page("GET")
 def show(request: HttpRequest, caller: Caller, recording_id: str) -> HttpResponse:
-    context = {"recording": find_recording(caller, recording_id), "formats": FORMATS, "bars": BARS}
+    recording = find_recording(caller, recording_id)
+    transcript = Transcript.objects.defer("making").get(recording=recording)
+    context = {
+        "recording": recording,
+        "transcript": transcript,
+        "verification": Verification.of(transcript),
+        "formats": FORMATS,
+        "bars": BARS,
+    }
     return render(request, "dashboard/recording.html", context)
 
 
 @page("GET", "HEAD")
 async def audio(request: HttpRequest, caller: Caller, recording_id: str) -> HttpResponseBase:
-    return await send_recording(request, await in_thread(find_recording, caller, recording_id))
+    recording = await in_thread(find_recording, caller, recording_id)
+    if recording.format == "pcm":  # which no browser plays
+        return await send_file(request, await in_thread(Stored.converted, recording, "wav"))
+    return await send_recording(request, recording)
 
 
 @page("GET")
@@ -29,6 +43,15 @@ def waveform(request: HttpRequest, caller: Caller, recording_id: str) -> HttpRes
     recording = find_recording(caller, recording_id)
     with default_storage.open(recording.file) as file:
         return JsonResponse({"levels": outline(file, recording.format, recording.seconds)})
+
+
+@page("GET")
+def caption_file(request: HttpRequest, caller: Caller, recording_id: str, name: str) -> HttpResponse:
+    if name not in captions.FILES:
+        raise Http404
+    write, content_type = captions.FILES[name]
+    transcripts = Transcript.objects.filter(recording=find_recording(caller, recording_id))
+    return HttpResponse(write(transcripts.values_list("sentences", flat=True).get()), content_type)
 
 
 @page("POST")

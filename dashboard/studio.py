@@ -7,13 +7,15 @@ from accounts.callers import Caller
 from dashboard.pages import page
 from dashboard.progress import unfinished_voiceovers
 from speech.audio.formats import FORMATS
+from speech.casting import cast
 from speech.directory import ByVoiceId, VoiceQuery, get_voice, list_voices, spoken_languages
 from speech.library import LibraryQuery, list_voiceovers
-from speech.request import MAX_VOICEOVER_CHARACTERS
+from speech.previews import sample_text
+from speech.request import MAX_VOICEOVER_CHARACTERS, SpeechRequest
 from system.errors import Refusal
 from system.models import Worker
-from voices import builtin
-from voices.engines import catalogs
+from voices.builtin import AUTO
+from voices.making import USUAL_LANGUAGE
 
 _RECENT = 5
 _PICKER_VOICES = 40
@@ -52,12 +54,18 @@ def picker(request: HttpRequest, caller: Caller) -> HttpResponse:
 def _choice(caller: Caller, voice_id: str) -> dict[str, object]:
     """The voice, and the controls that suit it. One that has gone leaves the choice automatic."""
     try:
-        voice = get_voice(caller, ByVoiceId(voice_id=voice_id or builtin.AUTO))
+        voice = get_voice(caller, ByVoiceId(voice_id=voice_id or AUTO))
     except Refusal:
-        usual = builtin.Chooser().choose(builtin.AUTO, "en")
-        return {"voice": None, "controls": _controls(usual.engine) if usual else set()}
-    return {"voice": voice, "controls": _controls(voice.engine)}
+        return {"voice": None, "takes_direction": _takes_direction(caller, AUTO, "")}
+    return {"voice": voice, "takes_direction": _takes_direction(caller, voice.id, voice.language)}
 
 
-def _controls(engine: str) -> set[str]:
-    return {control for model in catalogs()[engine].models() for control in model.controls}
+def _takes_direction(caller: Caller, voice_id: str, language: str) -> bool:
+    """Casting a sample asks the very rule that would refuse the take."""
+    language = language or USUAL_LANGUAGE
+    request = SpeechRequest(text=sample_text(language), voice=voice_id, language=language, instruct="Calmly.")
+    try:
+        cast(caller.user, request)
+    except Refusal:
+        return False
+    return True

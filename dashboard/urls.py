@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import path
 
-from dashboard import account, connect, export, history, progress, recording, studio, voices
+from dashboard import account, connect, export, history, progress, recording, saved_voices, studio, voices
 from dashboard.overview import overview
 
 urlpatterns = [
@@ -14,8 +14,13 @@ urlpatterns = [
     path("dashboard/history/<slug:recording_id>/audio", recording.audio, name="recording_audio"),
     path("dashboard/history/<slug:recording_id>/waveform", recording.waveform, name="waveform"),
     path("dashboard/history/<slug:recording_id>/delete", recording.delete, name="delete_recording"),
+    path("dashboard/history/<slug:recording_id>/<str:name>", recording.caption_file, name="captions"),
     path("dashboard/voices", voices.catalog, name="voices"),
     path("dashboard/voices/pronunciations", voices.pronunciations, name="pronunciations"),
+    path("dashboard/voices/clone", saved_voices.clone, name="clone"),
+    path("dashboard/voices/design", saved_voices.design, name="design"),
+    path("dashboard/voices/<slug:voice_id>", saved_voices.show, name="voice"),
+    path("dashboard/voices/<slug:voice_id>/delete", saved_voices.delete, name="delete_voice"),
     path("dashboard/connect", connect.connect, name="connect"),
     path("dashboard/connect/switch", connect.switch, name="switch_endpoint"),
     path("dashboard/account", account.usage, name="account"),

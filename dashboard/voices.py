@@ -5,8 +5,10 @@ from django.shortcuts import redirect, render
 
 from accounts.callers import Caller
 from dashboard.pages import page, reported
+from dashboard.progress import unfinished
 from speech.dictionary import Rule, list_pronunciations, set_pronunciation
 from speech.directory import VoiceQuery, get_voice_filters, list_voices
+from speech.models import Job
 from system.schemas import NoArguments
 
 PAGE_SIZE = 48
@@ -21,6 +23,7 @@ def catalog(request: HttpRequest, caller: Caller) -> HttpResponse:
         "query": query,
         "filtered": any(filters.values()),
         "found": list_voices(caller, query),
+        "unfinished": unfinished(caller, kind=Job.Kind.VOICE),
         "known": get_voice_filters(caller, NoArguments()),
     }
     return render(request, "dashboard/catalog.html", context)

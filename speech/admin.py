@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.views.decorators import staff_member_required
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
@@ -12,12 +12,13 @@ from django.views.decorators.cache import never_cache
 from django_q.models import Failure, OrmQ, Schedule, Success
 
 from accounts.money import usd
-from speech import jobs
+from speech import jobs, saved_voices
 from speech.api.files import send_recording
-from speech.models import Job, Link, Recording
+from speech.models import Job, Keep, Link, Recording
 from speech.recordings import erase
 from system.admin import ReadOnlyAdmin, RevocableAdmin, ask_first, player
 from system.threads import in_thread
+from voices.models import VoiceProfile
 
 # Jobs are the truth about work. The queue's own pages could drop its messages, or schedule any function.
 admin.site.unregister([Failure, OrmQ, Schedule, Success])
@@ -37,8 +38,8 @@ class EngineFilter(admin.SimpleListFilter):
 
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "user", "status", "engines", "progress", "charged", "error_code"]
-    list_filter = ["status", EngineFilter, "keep", "created_at"]
+    list_display = ["created_at", "user", "kind", "status", "engines", "progress", "charged", "error_code"]
+    list_filter = ["status", EngineFilter, "kind", "created_at"]
     search_fields = ["id__exact", "request_id__exact", "=user__username"]
     search_help_text = "A job’s id, a request id or a username."
     ordering = ["-created_at"]
@@ -98,6 +99,48 @@ class RecordingAdmin(ReadOnlyAdmin):
             return page
         self.message_user(request, f"Erased: {erase(selected)}.")
         return None
+
+
+@admin.register(VoiceProfile)
+class VoiceAdmin(ReadOnlyAdmin):
+    """It is here because a voice's preview is a recording."""
+
+    list_display = ["name", "owner", "fidelity", "engine", "language", "listen", "is_published", "saved_at"]
+    list_filter = ["is_published", "profile_type", "engine"]
+    search_fields = ["name", "owner__username", "id__exact"]
+    readonly_fields = ["fidelity", "listen"]
+    ordering = ["-saved_at"]
+    actions = ["publish", "withdraw", "remove"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[VoiceProfile]:
+        previews = Recording.objects.filter(keep=Keep.PREVIEW, voice_id=OuterRef("pk"))
+        return super().get_queryset(request).annotate(preview=Subquery(previews.values("pk")[:1]))
+
+    def listen(self, voice: Any) -> str | None:
+        return voice.preview and player(reverse("admin:recording_audio", args=[voice.preview]))
+
+    @admin.action(description="Publish the selected voices to every account")
+    def publish(self, request: HttpRequest, selected: QuerySet[VoiceProfile]) -> None:
+        self._set_published(request, selected, published=True)
+
+    @admin.action(description="Make the selected voices private")
+    def withdraw(self, request: HttpRequest, selected: QuerySet[VoiceProfile]) -> None:
+        self._set_published(request, selected, published=False)
+
+    @admin.action(description="Remove the selected voices")
+    def remove(self, request: HttpRequest, selected: QuerySet[VoiceProfile]) -> HttpResponse | None:
+        names = ", ".join(voice.name for voice in selected)
+        if page := ask_first(request, f"This erases these voices and their references for good: {names}."):
+            return page
+        for voice in selected:
+            saved_voices.remove(voice)
+        self.message_user(request, f"Removed: {names}.")
+        return None
+
+    def _set_published(self, request: HttpRequest, selected: QuerySet[VoiceProfile], published: bool) -> None:
+        for voice in selected:
+            saved_voices.publish(voice, published=published)
+        self.message_user(request, f"{'Published' if published else 'Made private'}: {len(selected)}.")
 
 
 @admin.register(Link)

@@ -6,6 +6,7 @@ from django import template
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 from django.utils.timesince import timesince
 
 from accounts.money import to_micros, usd
@@ -65,7 +66,7 @@ def ago(moment: datetime) -> str:
 def purpose(job: Job) -> str:
     if job.keep == Keep.LIBRARY:
         return "Voiceover, since deleted" if job.status == Job.Status.COMPLETED else "Voiceover"
-    return "Speech, not kept"
+    return "Speech, not kept" if job.kind == Job.Kind.SPEECH else capfirst(job.get_kind_display())
 
 
 @register.filter

@@ -1,5 +1,6 @@
-// What every page has: the reader's time zone, live rows, dialogs, confirmation and copying.
+// What every page has: the reader's time zone, live rows, previews, dialogs, confirmation and copying.
 
+import { preview } from "./previews.js";
 import { follow } from "./requests.js";
 
 function shareTimeZone() {
@@ -42,6 +43,7 @@ document.addEventListener("submit", confirmFirst);
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.matches("[data-copy]")) copy(button);
+  if (button?.matches("[data-preview]:not([data-play])")) preview(button);
   if (button?.matches("[data-close]")) button.closest("dialog").close();
   if (button?.dataset.open) document.getElementById(button.dataset.open).showModal();
 });

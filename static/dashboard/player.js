@@ -66,18 +66,21 @@ class Dock extends Player {
     });
     document.addEventListener("click", ({ target }) => {
       const button = target.closest("[data-play]");
-      if (button === this.source) this.source && this.toggle();
+      if (button && button === this.source) this.toggle();
       else if (button) this.open(button);
     });
   }
 
   open(button) {
     this.follow(button);
-    const title = this.root.querySelector("[data-title]");
-    Object.assign(title, { textContent: button.dataset.title, dir: "auto" });
-    this.root.hidden = false;
+    this.say(button.dataset.title);
     this.audio.src = button.dataset.play;
     this.play();
+  }
+
+  say(text) {
+    this.root.querySelector("[data-title]").textContent = text;
+    this.root.hidden = false;
   }
 
   // The button that stands for what is playing. A finished recording's takes over from its stream's.
@@ -89,6 +92,7 @@ class Dock extends Player {
   }
 
   toggle() {
+    if (!this.source) return;
     if (this.audio.ended || this.audio.error) this.open(this.source);
     else super.toggle();
   }

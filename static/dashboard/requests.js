@@ -4,10 +4,15 @@ import { dock } from "./player.js";
 import { api, part } from "./server.js";
 
 const [ENDED, SIGNED_OUT, NOT_FOUND] = [4000, 4401, 4404];
+const PATIENCE_MS = 1000;
 const LONGEST_WAIT_MS = 10_000;
 
 async function rowOf(requestId) {
   return (await part("/dashboard/request", { request_id: requestId })).firstElementChild;
+}
+
+function socketFor(request) {
+  return new WebSocket(`${location.origin.replace("http", "ws")}/dashboard/live?${new URLSearchParams(request)}`);
 }
 
 function describe({ status, progress, activity }) {
@@ -35,8 +40,7 @@ async function finish(row) {
 
 function connect(row, failures = 0) {
   const say = (text) => (row.querySelector("[data-activity]").textContent = text);
-  const query = new URLSearchParams({ request_id: row.dataset.follow });
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/dashboard/live?${query}`);
+  const socket = socketFor({ request_id: row.dataset.follow });
   const reconnect = () => {
     say("The connection was lost, but the work goes on. Reconnecting…");
     setTimeout(connect, Math.min(250 * 2 ** failures, LONGEST_WAIT_MS), row, failures + 1);
@@ -65,6 +69,21 @@ export function follow(row) {
     }
   });
   connect(row);
+}
+
+// For calls that answer only when their job has ended: if one is slow, `say` is told what it is waiting for.
+export async function narrated(call, kind, say) {
+  let socket;
+  const timer = setTimeout(() => {
+    socket = socketFor({ kind });
+    socket.onmessage = ({ data }) => say(describe(JSON.parse(data)));
+  }, PATIENCE_MS);
+  try {
+    return await call;
+  } finally {
+    clearTimeout(timer);
+    if (socket) socket.onmessage = null; // the server closes it as the job ends
+  }
 }
 
 // Puts a request that was just accepted at the top of a list.

@@ -27,6 +27,13 @@ export async function api(method, path, body, signal) {
   return (await send(path, { method, headers, body, signal })).json();
 }
 
+// A form's named fields. An empty one is left out, so that the server's default holds.
+export function argumentsOf(form) {
+  const isGiven = (field) => field.name && field.value !== "" && (field.type !== "radio" || field.checked);
+  const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
+  return Object.fromEntries([...form.elements].filter(isGiven).map((field) => [field.name, valueOf(field)]));
+}
+
 // A part of a page, drawn and escaped by the server.
 export async function part(path, parameters, signal) {
   const response = await send(`${path}?${new URLSearchParams(parameters)}`, { signal });
@@ -36,7 +43,7 @@ export async function part(path, parameters, signal) {
 }
 
 // crypto.randomUUID exists only on https and localhost.
-export function newRequestId() {
+function newRequestId() {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 

@@ -2,7 +2,7 @@ import { acceptFiles } from "./files.js";
 import { pickVoices } from "./picker.js";
 import { clock, dock } from "./player.js";
 import { show } from "./requests.js";
-import { api, order, part, settled } from "./server.js";
+import { api, argumentsOf, order, part, settled } from "./server.js";
 
 const form = document.querySelector("#studio");
 const fields = form.elements;
@@ -15,20 +15,15 @@ const DRAFTED = ["text", "input_type", "language", "speed", "output_format"];
 const complain = (message) => (element("problem").textContent = message);
 
 // Controls that the voice cannot honour are not on the page, so they are not sent.
-function narration() {
-  const given = [...new FormData(form)].filter(([name, value]) => value !== "" && name !== "csrfmiddlewaretoken");
-  const typed = ([name, value]) => [name, ["number", "range"].includes(fields[name].type) ? Number(value) : value];
-  const ticks = [...form.querySelectorAll("[type=checkbox]")].map((box) => [box.name, box.checked]);
-  return { ...Object.fromEntries([...given.map(typed), ...ticks]), text: fields.text.value };
-}
+const narration = () => argumentsOf(form);
 
 const estimate = settled(async (signal) => {
-  let [summary, spoken, problem] = ["", "", ""];
+  let [summary, spoken, notes, problem] = ["", "", "", ""];
   if (fields.text.value.trim()) {
     try {
       const found = await api("POST", "/api/estimates", narration(), signal);
       summary = ` · about ${clock(Math.max(1, Math.round(found.estimated_seconds)))} · ${money.format(found.estimated_usd)}`;
-      spoken = found.spoken_text;
+      [spoken, notes] = [found.spoken_text, found.notes.join(" ")];
       if (!form.dataset.unlimited && Number(found.estimated_usd) > Number(found.balance_usd)) {
         problem = `Your balance is ${money.format(found.balance_usd)}. Shorten the script, or ask the operator for more credit.`;
       }
@@ -39,6 +34,7 @@ const estimate = settled(async (signal) => {
   }
   element("estimate").textContent = summary;
   element("spoken").textContent = spoken || "Numbers, dates and abbreviations appear here as they will be said.";
+  element("notes").textContent = notes;
   complain(problem);
 }, 400);
 
@@ -94,7 +90,7 @@ async function speak(event) {
   form.ariaBusy = true;
   complain("");
   try {
-    const receipt = await order("/api/voiceovers", narration());
+    const receipt = await order("/api/voiceovers", { ...narration(), live: true });
     const row = await show(receipt.request_id, element("takes"));
     row.scrollIntoView({ block: "nearest" });
     const button = row.querySelector("[data-play]");

@@ -1,0 +1,57 @@
+"""Chromium against the running server. Any error in a page's console fails its test."""
+
+import shutil
+
+import pytest
+from django.conf import settings
+from playwright.sync_api import expect, sync_playwright
+
+from tests.accounts.apps import visitor
+from tests.live.conftest import outsider, owner, person, running_server, server  # noqa: F401
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright keeps an event loop on this thread, which Django would take for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        microphone = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+        yield playwright.chromium.launch(executable_path=program, args=[*microphone, offline])
+
+
+@pytest.fixture
+def browse(chromium, server):  # noqa: F811
+    """Opens a browser of its own for somebody, or for nobody. `page.refusals` lists statuses to expect."""
+    pages, errors = [], []
+
+    def note(page, message):
+        if message.type == "error" and not any(f"status of {code}" in message.text for code in page.refusals):
+            errors.append(f"{page.url}: {message.text} {message.location['url']}")
+
+    def open_page(somebody=None, **options):
+        context = chromium.new_context(base_url=server.url, **{"timezone_id": "UTC"} | options)
+        if somebody:
+            session = visitor(somebody.user).cookies[settings.SESSION_COOKIE_NAME]
+            context.add_cookies([{"name": session.key, "value": session.value, "url": server.url}])
+        page = context.new_page()
+        page.refusals = []
+        page.on("console", lambda message: note(page, message))
+        page.on("pageerror", lambda error: errors.append(f"{page.url}: {error}"))
+        pages.append(page)
+        return page
+
+    yield open_page
+    seen = list(errors)
+    for page in pages:
+        page.context.close()
+    assert not seen
+
+
+@pytest.fixture
+def page(browse, owner):  # noqa: F811
+    return browse(owner)

@@ -1,0 +1,166 @@
+import html
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from accounts.keys import create_key
+from accounts.models import ApiKey
+from accounts.users import add_user
+from dashboard import urls
+from speech import jobs, links
+from speech.models import Recording
+from system.errors import unexpected
+from system.models import System
+from tests.accounts.apps import App, visitor
+from tests.dashboard.library import fill
+from tests.dashboard.markup import MARKUP
+from tests.speech.conftest import accept
+from voices.builtin import ready_models
+from voices.models import Pronunciation
+
+LISTS = ["studio", "history", "voices", "pronunciations", "account", "keys", "connected_apps", "picker"]
+ADMIN_LISTS = [
+    "",
+    *(f"accounts/{model}/" for model in ("user", "entry", "apikey", "connection")),
+    *(f"speech/{model}/" for model in ("job", "recording", "link")),
+    "voices/voiceprofile/",
+]
+
+
+def openings(reply):
+    return [html.unescape(found) for found in re.findall(r"data-result>(.*?)</a>", reply.text)]
+
+
+def test_every_route_asks_a_visitor_to_sign_in(db):
+    for route in urls.urlpatterns:
+        path = "/" + re.sub("<.*?>", "1", str(route.pattern))
+        reply = visitor().get(path)
+        reply = visitor().post(path) if reply.status_code == 405 else reply
+        assert reply.status_code == 302 and re.match("/(sign-in|admin/login)/", reply["Location"]), path
+
+
+def test_a_stranger_sees_and_changes_nothing_of_anothers(caller, client, stranger, record):
+    recording = record("Secret plans.")
+    waiting = accept(caller, "Secret and unfinished.", request_id="secret-request")
+    create_key(caller.user, name="Secret key")
+    Pronunciation.objects.create(user=caller.user, word="Secret", say_as="hush")
+    App.registered(client, client_name="Secret app").connect()
+
+    for name in LISTS:
+        assert "Secret" not in stranger.get(reverse(name)).text, name
+    assert "Secret and unfinished" in client.get("/").text
+    for name in ("recording", "recording_audio", "waveform"):
+        assert stranger.get(reverse(name, args=[recording.pk])).status_code == 404
+    for job in (waiting, recording.job):
+        assert stranger.get(reverse("request_row"), {"request_id": job.request_id}).status_code == 404
+    stranger.post(reverse("delete_recording", args=[recording.pk]))
+    stranger.post(reverse("revoke_key", args=[ApiKey.objects.get().pk]))
+    assert Recording.objects.exists() and ApiKey.objects.exists()
+
+
+def test_only_an_operator_reaches_the_admin_and_the_switch(client, record):
+    audio = f"speech/recording/{record('Hello.').pk}/audio"
+    for path in [*ADMIN_LISTS, audio]:
+        assert client.get(f"/admin/{path}", follow=True).status_code == 403
+    assert client.post(reverse("switch_endpoint"), {"switch": "mcp_enabled", "on": "true"}).status_code == 403
+    assert not System.current().mcp_enabled
+    assert "Ask the operator to switch it on" in client.get(reverse("connect")).text
+
+
+def test_pages_make_as_many_queries_for_many_rows_as_for_few(caller, client, office):
+    def grow(count):
+        for _ in range(count):
+            accept(caller)
+            create_key(caller.user)
+            App.registered(client).connect()
+            add_user(f"user{ApiKey.objects.count()}", credit_micros=5)
+            links.issue(fill(caller.user, 10), caller.origin)
+
+    def queries(browser, path):
+        ready_models.cache_clear()
+        with CaptureQueriesContext(connection) as made:
+            assert browser.get(path).status_code == 200
+        # The list of ready models is kept for a second, so a slow page asks for it again.
+        return sum("ready_models" not in query["sql"] for query in made)
+
+    def counts():
+        pages = [(client, reverse(name)) for name in LISTS] + [(office, f"/admin/{p}") for p in ADMIN_LISTS]
+        return {path: queries(browser, path) for browser, path in pages}
+
+    grow(1)
+    few = counts()
+    grow(4)
+    assert counts() == few
+
+
+def test_markup_in_a_search_or_a_refused_form_stays_text(client):
+    replies = [
+        client.get(reverse("history"), {"search": MARKUP, "voice_id": MARKUP, "first_day": MARKUP}),
+        client.get(reverse("voices"), {"search": MARKUP}),
+        client.get(reverse("voices"), {"gender": MARKUP}),
+        client.post(reverse("pronunciations"), {"word": MARKUP * 3, "say_as": MARKUP}),
+    ]
+    for reply in replies:
+        assert "&lt;img" in reply.text and "<img src=x" not in reply.text
+
+
+@pytest.mark.parametrize("path", ["/", "/admin/", "/sign-in/", "/api/docs", "/nothing"])
+def test_no_page_may_run_inline_or_foreign_script(office, path):
+    policy = office.get(path)["Content-Security-Policy"]
+    assert "default-src 'none'; script-src 'self'; style-src 'self';" in policy
+
+
+def test_history_turns_its_pages_and_keeps_the_search(client, user):
+    fill(user, 35)
+    fill(user, 5, text="Other {}")
+    first = client.get(reverse("history"), {"search": "CHAPTER"})
+    older = html.unescape(re.search(r'href="(\?[^"]*cursor[^"]*)"', first.text)[1])
+    found = openings(first) + openings(client.get(reverse("history") + older))
+    assert found == [f"Chapter {n} begins at dawn." for n in range(35)]
+
+
+def test_a_day_on_which_the_clocks_change_is_found_whole(client, user):
+    fill(user, 30, newest=datetime(2026, 10, 26, 1, 30, tzinfo=UTC), apart=timedelta(hours=1))
+    client.cookies["voicebooth_zone"] = "Europe/Berlin"
+    day = {"first_day": "2026-10-25", "last_day": "2026-10-25"}
+    assert len(openings(client.get(reverse("history"), day))) == 25
+
+
+@pytest.mark.parametrize(
+    ("query", "complaint"),
+    [
+        ({"first_day": "2026-03-02", "last_day": "2026-03-01"}, "cannot be before the first"),
+        ({"last_day": "9999-12-31"}, "To: "),
+        ({"first_day": "soon"}, "From: Enter a valid date"),
+        ({"search": "a\0"}, "Null characters"),
+        ({"cursor": "stale"}, "belongs to other filters"),
+    ],
+)
+def test_a_bad_search_says_what_is_wrong(client, query, complaint):
+    assert complaint in client.get(reverse("history"), query).text
+
+
+@pytest.mark.parametrize("zone", ["Mars/Olympus", "Europe", "../zoneinfo/UTC"])
+def test_an_unknown_time_zone_means_utc(client, zone):
+    client.cookies["voicebooth_zone"] = zone
+    assert "Days are in UTC time" in client.get(reverse("history")).text
+
+
+def test_a_download_shows_its_progress_and_a_failure_its_cause(caller, client):
+    lease = jobs.claim(accept(caller, request_id="mine").id, "worker")
+    jobs.report(lease, "Downloading model.onnx: 12 of 63 MB")
+    assert "12 of 63 MB" in client.get("/").text
+    jobs.fail(lease.job_id, lease.rows(), unexpected())
+    row = client.get(reverse("request_row"), {"request_id": "mine"}).text
+    assert "tell the operator. Nothing was charged." in row
+
+
+def test_a_pronunciation_is_saved_and_removed(client):
+    client.post(reverse("pronunciations"), {"word": "SQL", "say_as": "sequel"})
+    assert Pronunciation.objects.get().say_as == "sequel"
+    client.post(reverse("pronunciations"), {"word": "SQL"})
+    assert not Pronunciation.objects.exists()
