@@ -8,6 +8,7 @@ from speech.api.root import api
 
 admin.site.site_header = admin.site.site_title = "Voicebooth"
 admin.site.index_title = "Overview"
+admin.site.enable_nav_sidebar = False
 
 urlpatterns = [
     path("", include("dashboard.urls")),

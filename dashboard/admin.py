@@ -33,6 +33,7 @@ class Invitation(forms.Form):
 class UserAdmin(DjangoUserAdmin):
     list_display = ["username", "operator", "is_active", "last_login", "balance", "credit"]
     list_filter = ["is_active"]
+    show_facets = admin.ShowFacets.NEVER
     list_select_related = ["wallet"]
     search_fields = ["username", "email"]
     fieldsets = [(None, {"fields": ["username", "password", "email", "is_active", "is_superuser"]})]
@@ -68,6 +69,9 @@ class UserAdmin(DjangoUserAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Users"})
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = Invitation(request.POST or None)

@@ -31,8 +31,8 @@ class Follower(AsyncJsonWebsocketConsumer):
 
     async def connect(self) -> None:
         headers = {name: value.decode("latin-1") for name, value in self.scope["headers"]}
-        host = headers.get(b"host", "")
-        if not (is_allowed_host(host) and is_allowed_origin(headers.get(b"origin", ""), host)):
+        host, origin = headers.get(b"host", ""), headers.get(b"origin", "")
+        if not (origin and is_allowed_host(host) and is_allowed_origin(origin, host)):
             return await self.close()
         # A page learns why it was turned away only from a socket that has opened.
         await self.accept()

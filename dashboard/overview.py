@@ -55,7 +55,7 @@ def _charts() -> list[Chart]:
     speeds = [hour["speech"] / hour["work"].total_seconds() if hour["work"] else 0 for hour in hours]
     return [
         chart("Requests", labels, [hour["requests"] for hour in hours], "{:,}".format),
-        chart("Speed, against real time", labels, speeds, "{:.1f}×".format),
+        chart("Speed (× real time)", labels, speeds, "{:.1f}×".format),
         chart("Failures", labels, [hour["failures"] for hour in hours], "{:,}".format),
     ]
 

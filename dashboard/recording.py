@@ -1,12 +1,11 @@
 """One recording: its page, its audio and its waveform."""
 
-from django.core.files.storage import default_storage
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 
 from accounts.callers import Caller
 from dashboard.pages import page, reported
-from dashboard.waveform import BARS, outline
+from dashboard.waveform import BARS, outline_of
 from speech import captions
 from speech.api.files import Stored, send_file, send_recording
 from speech.audio.formats import FORMATS
@@ -40,9 +39,7 @@ async def audio(request: HttpRequest, caller: Caller, recording_id: str) -> Http
 
 @page("GET")
 def waveform(request: HttpRequest, caller: Caller, recording_id: str) -> HttpResponse:
-    recording = find_recording(caller, recording_id)
-    with default_storage.open(recording.file) as file:
-        return JsonResponse({"levels": outline(file, recording.format, recording.seconds)})
+    return JsonResponse({"levels": outline_of(find_recording(caller, recording_id))})
 
 
 @page("GET")

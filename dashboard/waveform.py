@@ -1,34 +1,31 @@
-"""A recording's outline. It samples the file, so an audiobook takes as long as a sentence."""
+"""A recording's outline, in one pass and constant memory."""
 
-from typing import IO
+from collections.abc import Iterable
+from functools import lru_cache
 
-import av
 import numpy as np
-from av.container import InputContainer
 
+from engines.base import Samples
 from speech.audio.formats import SAMPLE_RATE
+from speech.models import Recording
+from speech.recordings import read_samples
 
 BARS = 160
-_LONGEST_SAMPLE_SECONDS = 0.5
 
 
-def outline(file: IO[bytes], format: str, seconds: float) -> list[int]:
+@lru_cache(maxsize=256)
+def outline_of(recording: Recording) -> list[int]:
+    """A recording never changes, and a long one takes seconds to read."""
+    return outline(read_samples(recording), round(recording.seconds * SAMPLE_RATE))
+
+
+def outline(blocks: Iterable[Samples], length: int) -> list[int]:
     """Each bar's loudness, as a percentage of the loudest."""
-    headerless = {"format": "s16le", "options": {"sample_rate": str(SAMPLE_RATE)}} if format == "pcm" else {}
-    step = seconds / BARS
-    with av.open(file, "r", **headerless) as container:  # type: ignore[call-overload]
-        levels = [_level(container, bar * step, min(step, _LONGEST_SAMPLE_SECONDS)) for bar in range(BARS)]
-    loudest = max(levels) or 1
-    return [round(100 * level / loudest) for level in levels]
-
-
-def _level(container: InputContainer, start: float, seconds: float) -> float:
-    container.seek(int(start * av.time_base))
-    heard = []
-    for frame in container.decode(audio=0):
-        first, last = (round((edge - (frame.time or 0)) * frame.rate) for edge in (start, start + seconds))
-        if last <= 0:
-            break
-        heard += [frame.to_ndarray()[0, max(first, 0) : last].astype(np.float64)]
-    samples = np.concatenate([[0.0], *heard])
-    return float(np.sqrt(np.mean(samples**2)))
+    energy, position, per_bar = np.zeros(BARS), 0, length // BARS + 1
+    for block in blocks:
+        while len(block):
+            bar, filled = divmod(position, per_bar)
+            taken, block = block[: per_bar - filled], block[per_bar - filled :]
+            energy[min(bar, BARS - 1)] += np.square(taken).sum()
+            position += len(taken)
+    return np.rint(100 * np.sqrt(energy / (energy.max() or 1))).astype(int).tolist()

@@ -66,7 +66,7 @@ async def _audio(request: HttpRequest, recording_id: str) -> HttpResponseBase:
 
 @admin.register(Recording)
 class RecordingAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "user", "voice_name", "first_words", "listen", "length", "expires_at"]
+    list_display = ["created_at", "user", "voice_name", "first_words", "seconds", "listen"]
     list_filter = ["keep", "created_at"]
     search_fields = ["id__exact", "=user__username"]
     search_help_text = "A recording’s id or a username."
@@ -85,10 +85,6 @@ class RecordingAdmin(ReadOnlyAdmin):
             return "Raw PCM"
         return player(reverse("admin:recording_audio", args=[recording.pk]))
 
-    @admin.display(description="seconds")
-    def length(self, recording: Recording) -> str:
-        return f"{recording.seconds:.1f}"
-
     @admin.action(description="Revoke the links to the selected recordings")
     def revoke_links(self, request: HttpRequest, selected: QuerySet[Recording]) -> None:
         self.message_user(request, f"Revoked: {Link.objects.filter(recording__in=selected).delete()[0]}.")
@@ -105,7 +101,7 @@ class RecordingAdmin(ReadOnlyAdmin):
 class VoiceAdmin(ReadOnlyAdmin):
     """It is here because a voice's preview is a recording."""
 
-    list_display = ["name", "owner", "fidelity", "engine", "language", "listen", "is_published", "saved_at"]
+    list_display = ["name", "owner", "fidelity", "language", "is_published", "listen"]
     list_filter = ["is_published", "profile_type", "engine"]
     search_fields = ["name", "owner__username", "id__exact"]
     readonly_fields = ["fidelity", "listen"]

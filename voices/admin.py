@@ -75,5 +75,5 @@ class SystemAdmin(ReadOnlyAdmin):
         return redirect("admin:system_system_change", System.current().pk)
 
     def change_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        kwargs["extra_context"] = {"title": "Settings", "subtitle": None, "show_save_and_continue": False}
+        kwargs["extra_context"] = {"title": "System", "subtitle": None, "show_save_and_continue": False}
         return super().change_view(request, *args, **kwargs)

@@ -51,6 +51,11 @@ def language_name(code: str) -> str:
 
 
 @register.filter
+def region(dialect: str, language: str) -> str:
+    return dialect.removeprefix(f"{language}-")
+
+
+@register.filter
 def in_words(label: str) -> str:
     return label.replace("_", " ").capitalize()
 

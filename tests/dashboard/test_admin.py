@@ -4,8 +4,10 @@ from decimal import Decimal
 
 import pytest
 from django.contrib import admin
+from django.contrib.admin.utils import quote
 from django.core.files.storage import default_storage
 from django.urls import reverse
+from django.utils import timezone
 
 from accounts import ledger
 from accounts.keys import create_key
@@ -13,10 +15,12 @@ from accounts.models import ApiKey, Connection, Entry, User
 from speech import jobs, links
 from speech.models import Job, Link, Recording
 from system.errors import unexpected
-from system.models import System
+from system.models import System, Worker
 from tests.accounts.apps import App, visitor
-from tests.dashboard.library import fill
+from tests.dashboard.library import fill, saved_voice
+from tests.dashboard.markup import MARKUP
 from tests.speech.conftest import accept
+from voices.models import VoiceProfile
 
 
 def act(office, action, row, **fields):
@@ -102,6 +106,34 @@ def test_links_keys_and_apps_are_revoked(office, client, caller, record):
     assert not (Link.objects.exists() or ApiKey.objects.exists() or Connection.objects.exists())
 
 
+def test_a_voice_is_published_withdrawn_and_removed(office, stranger, user):
+    voice = saved_voice(user, "Narrator")
+    act(office, "publish", voice)
+    assert "Narrator" in stranger.get(reverse("voices")).text
+    assert stranger.get(reverse("voice", args=[voice.pk])).status_code == 404
+    act(office, "withdraw", voice)
+    assert "Narrator" not in stranger.get(reverse("voices")).text
+    assert "for good" in act(office, "remove", voice).text
+    act(office, "remove", voice, confirmed="yes")
+    assert not VoiceProfile.objects.exists()
+
+
+def test_every_row_has_a_page_and_markup_stays_text_there(office, client, caller, record):
+    links.issue(record(MARKUP), caller.origin)
+    saved_voice(caller.user, MARKUP)
+    create_key(caller.user, name=MARKUP)
+    ledger.grant(caller.user, 1, note=MARKUP)
+    App.registered(client, client_name=MARKUP).connect()
+    Worker.objects.create(name=MARKUP, heartbeat_at=timezone.now())
+    System.current()
+    for model in admin.site._registry:
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        row = reverse(f"{name}_change", args=[quote(model.objects.last().pk)])
+        for url in (reverse(f"{name}_changelist"), row):
+            reply = office.get(url, follow=True)
+            assert reply.status_code == 200 and "<img src=x" not in reply.text, url
+
+
 @pytest.fixture
 def settings_page(office):
     def save(**changes):
@@ -115,6 +147,10 @@ def settings_page(office):
 def test_the_settings_page_has_every_field(office):
     page = office.get("/admin/system/system/", follow=True).text
     assert [field.name for field in System._meta.fields if f'name="{field.name}"' not in page] == ["id"]
+
+
+def test_a_misspelt_default_voice_is_refused(settings_page):
+    assert "Did you mean af_heart?" in settings_page(default_voice="af_hart").text
 
 
 def test_a_secret_is_never_sent_back_and_survives_other_changes(office, settings_page):

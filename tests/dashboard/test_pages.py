@@ -16,11 +16,10 @@ from speech.models import Recording
 from system.errors import unexpected
 from system.models import System
 from tests.accounts.apps import App, visitor
-from tests.dashboard.library import fill
+from tests.dashboard.library import fill, saved_voice
 from tests.dashboard.markup import MARKUP
 from tests.speech.conftest import accept
-from voices.builtin import ready_models
-from voices.models import Pronunciation
+from voices.models import Pronunciation, VoiceProfile
 
 LISTS = ["studio", "history", "voices", "pronunciations", "account", "keys", "connected_apps", "picker"]
 ADMIN_LISTS = [
@@ -49,12 +48,19 @@ def test_a_stranger_sees_and_changes_nothing_of_anothers(caller, client, strange
     create_key(caller.user, name="Secret key")
     Pronunciation.objects.create(user=caller.user, word="Secret", say_as="hush")
     App.registered(client, client_name="Secret app").connect()
+    voice = saved_voice(caller.user, "Secret voice")
 
     for name in LISTS:
         assert "Secret" not in stranger.get(reverse(name)).text, name
     assert "Secret and unfinished" in client.get("/").text
     for name in ("recording", "recording_audio", "waveform"):
         assert stranger.get(reverse(name, args=[recording.pk])).status_code == 404
+    assert stranger.get(reverse("captions", args=[recording.pk, "words.json"])).status_code == 404
+    assert "Secret" not in stranger.get("/", {"voice": voice.pk}).text
+    for ask in (stranger.get, stranger.post):
+        assert ask(reverse("voice", args=[voice.pk]), {"name": "Taken"}).status_code == 404
+    stranger.post(reverse("delete_voice", args=[voice.pk]))
+    assert VoiceProfile.objects.get().name == "Secret voice"
     for job in (waiting, recording.job):
         assert stranger.get(reverse("request_row"), {"request_id": job.request_id}).status_code == 404
     stranger.post(reverse("delete_recording", args=[recording.pk]))
@@ -78,14 +84,14 @@ def test_pages_make_as_many_queries_for_many_rows_as_for_few(caller, client, off
             create_key(caller.user)
             App.registered(client).connect()
             add_user(f"user{ApiKey.objects.count()}", credit_micros=5)
+            saved_voice(caller.user, f"Voice {ApiKey.objects.count()}")
             links.issue(fill(caller.user, 10), caller.origin)
 
     def queries(browser, path):
-        ready_models.cache_clear()
         with CaptureQueriesContext(connection) as made:
             assert browser.get(path).status_code == 200
-        # The list of ready models is kept for a second, so a slow page asks for it again.
-        return sum("ready_models" not in query["sql"] for query in made)
+        # What the engines know of the settings and workers is kept for a second, and then asked for again.
+        return sum('FROM "system_' not in query["sql"] for query in made)
 
     def counts():
         pages = [(client, reverse(name)) for name in LISTS] + [(office, f"/admin/{p}") for p in ADMIN_LISTS]

@@ -100,7 +100,7 @@ def test_an_operator_switches_an_endpoint_off_in_the_admin_and_on_in_connect(bro
             return http.post("/mcp/", json={}).status_code
 
     page.goto("/admin/")
-    link(page, "Settings").click()
+    link(page, "System").click()
     page.get_by_label("Serve /mcp/", exact=False).first.uncheck()
     button(page, "Save").click()
     expect(page.get_by_text("was changed successfully")).to_be_visible()

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from speech import jobs
 from speech.models import Job
-from tests.dashboard.browser.steps import LONG_SCRIPT, button, hear, press, tab_to
+from tests.dashboard.browser.steps import LONG_SCRIPT, button, hear, link, press, tab_to
 from tests.server import PIPER_VOICE
 
 
@@ -25,7 +25,7 @@ def test_choosing_a_voice_speaking_and_playing_by_keyboard(page, owner):
     page.keyboard.press("Control+Enter")
 
     hear(page)
-    expect(page.get_by_role("link", name="It costs $45.")).to_be_visible()
+    expect(link(page, "It costs $45.")).to_be_visible()
     assert [(job.recording.voice_id, job.charged_micros) for job in owner.jobs] == [(PIPER_VOICE, 195)]
     page.reload()
     expect(page.get_by_label("Script", exact=True)).to_have_value("It costs $45.")
@@ -74,7 +74,7 @@ def test_speaking_again_after_a_lost_reply_is_charged_once(page, owner):
     button(page, "Speak").click()
     expect(page.locator("#takes [data-result], #problem:not(:empty)")).to_be_visible()
     button(page, "Speak").click()
-    expect(page.get_by_role("link", name="Only once.", exact=True)).to_be_visible()
+    expect(link(page, "Only once.")).to_be_visible()
     assert owner.jobs.count() == 1
 
 
