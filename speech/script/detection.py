@@ -103,7 +103,11 @@ def clear_language(text: str, candidates: tuple[str, ...], assumed: str) -> str:
     best = _challenger(text, words, candidates, assumed)
     if not best:
         return assumed
-    return best if _lead(text, words, best, assumed) + _LIKELY * (found == best) >= _PLAIN else assumed
+    return (
+        best
+        if _lead(text, words, best, assumed) + _LIKELY * _confirms(found, best, words) >= _PLAIN
+        else assumed
+    )
 
 
 def _told(text: str, candidates: tuple[str, ...]) -> str:
@@ -119,7 +123,7 @@ def _told(text: str, candidates: tuple[str, ...]) -> str:
         return greeted
     if not (best := _challenger(text, words, candidates, usual)):
         return ""
-    ahead = _lead(text, words, best, usual) + _LIKELY * (found == best and len(words) > 3)
+    ahead = _lead(text, words, best, usual) + _LIKELY * _confirms(found, best, words)
     # Without a number to read or an everyday word, a foreign phrase is more likely a dish or a name.
     is_own = _DIGIT.search(text) or has_everyday_word(words, best, usual) or _has_own_mark(text, best)
     fewest = 1 if _has_own_mark(text, best) else 4 if best not in _OFTEN_MET else 1 if "€" in text else 2
@@ -131,6 +135,11 @@ def _told(text: str, candidates: tuple[str, ...]) -> str:
 def _is_sure(text: str, found: str) -> bool:
     """CLD2 calls itself reliable on a few words too, and is then often wrong."""
     return text.count(" ") >= _ENOUGH_WORDS or (found == "en" and bool(_ONLY_ENGLISH.search(text)))
+
+
+def _confirms(found: str, language: str, words: dict[str, bool]) -> bool:
+    """Whether CLD2 is a second witness, beside a word list."""
+    return found == language and len(words) > 2 and bool(frequencies(language))
 
 
 def _challenger(text: str, words: dict[str, bool], candidates: tuple[str, ...], holder: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from array import array
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,27 +18,31 @@ _LOOSE_SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S ]|[\x00-\x1f\x7f-\x9
 _DECOMPOSED = re.compile(".[\u0300-\u036f\u3099\u309a]{1,8}|[\u1100-\u11ff]{2,3}", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Traced:
     """text[i] stands for script[starts[i]:ends[i]]."""
 
     text: str
-    starts: list[int]
-    ends: list[int]
+    starts: "array[int]"  # the garbage collector would walk lists this long again and again
+    ends: "array[int]"
 
     @classmethod
     def verbatim(cls, text: str, start: int) -> "Traced":
-        return cls(text, list(range(start, start + len(text))), list(range(start + 1, start + len(text) + 1)))
+        edges = array("i", range(start, start + len(text) + 1))
+        return cls(text, edges[:-1], edges[1:])
 
     @classmethod
     def standing_for(cls, text: str, start: int, end: int) -> "Traced":
         """The last character takes the whole span, so that words within the text never overlap."""
-        return cls(text, [start] * len(text), [start] * (len(text) - 1) + [end])
+        return cls(text, array("i", [start] * len(text)), array("i", [start] * (len(text) - 1) + [end]))
 
     @classmethod
     def joined(cls, parts: list["Traced"]) -> "Traced":
-        starts = [start for part in parts for start in part.starts]
-        return cls("".join(part.text for part in parts), starts, [end for part in parts for end in part.ends])
+        starts, ends = array("i"), array("i")
+        for part in parts:
+            starts += part.starts
+            ends += part.ends
+        return cls("".join(part.text for part in parts), starts, ends)
 
     def __getitem__(self, cut: slice) -> "Traced":
         return Traced(self.text[cut], self.starts[cut], self.ends[cut])

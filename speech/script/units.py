@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Word:
     """A word as written, script[start:end], and as said, Sentence.spoken[spoken_start:spoken_end]."""
 
