@@ -51,7 +51,7 @@ class Decoder:
         excitation = torch.cat([spectrum.abs(), spectrum.to(torch.complex128).angle().float()], 1)
         style = Style(timbre, torch.tensor([len(run) for run in runs], dtype=torch.float32, device=x.device))
         for stage in self.stages:
-            x = stage(F.leaky_relu(x, 0.1), excitation, style, checkpoint)
+            x = stage(F.leaky_relu_(x, 0.1), excitation, style, checkpoint)
         x = self.post(F.leaky_relu_(x, 0.01))
         spectrum = torch.polar(x[:, :_BINS].exp(), x[:, _BINS:].sin())
         samples = torch.istft(spectrum.T, _FFT, _HOP, window=self.window)

@@ -1,6 +1,8 @@
 """What keeps a worker's memory bounded, however many sentences it speaks at once."""
 
+import ctypes
 import mmap
+import platform
 import sys
 import threading
 from collections.abc import Iterator
@@ -10,7 +12,7 @@ import torch
 from torch import Tensor
 
 _HUGE_PAGE_BYTES = 2**21
-_MAPPED_BYTES = 2 * _HUGE_PAGE_BYTES
+_MAPPED_BYTES = _HUGE_PAGE_BYTES
 
 
 def blank(rows: int, columns: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -23,8 +25,14 @@ def blank(rows: int, columns: int, dtype: torch.dtype = torch.float32) -> Tensor
         return torch.empty(rows, columns, dtype=dtype)
     pages = mmap.mmap(-1, size + -size % _HUGE_PAGE_BYTES, mmap.MAP_PRIVATE)
     with suppress(OSError):  # a kernel built without them
-        pages.madvise(mmap.MADV_HUGEPAGE)
+        pages.madvise(mmap.MADV_HUGEPAGE, 0, size - size % _HUGE_PAGE_BYTES)
     return torch.frombuffer(pages, dtype=dtype, count=rows * columns).view(rows, columns)
+
+
+def return_free_pages() -> None:
+    """Loading, or a long sentence, leaves 100 MB unused in the heap that glibc keeps for the thread."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Allowance:

@@ -15,10 +15,11 @@ from engines.kokoro.convolution import Hardware
 from engines.kokoro.decoder import FRAME_SAMPLES, Decoder
 from engines.kokoro.encoder import Encoder
 from engines.kokoro.kernels.program import bf16_is_quicker
-from engines.kokoro.memory import Allowance
+from engines.kokoro.memory import Allowance, return_free_pages
 from engines.kokoro.weights import Weights
 
 _FRAMES_IN_FLIGHT = 1000  # 25 seconds of speech, which take about 300 MB to decode
+_LONG_FRAMES = 300
 
 
 def best_hardware(allow_bf16: bool) -> Hardware:
@@ -46,6 +47,7 @@ class Network:
             weights = Weights(file)
             self.encoder = Encoder(weights, Hardware(hardware.device))
             self.decoder = Decoder(weights, hardware)
+        return_free_pages()
 
     def tokens(self, phonemes: str) -> Tensor:
         return torch.tensor([0, *(self.vocabulary[char] for char in phonemes), 0], device=self.device)
@@ -64,6 +66,8 @@ class Network:
         score = self.encoder(self.tokens(phonemes), prosody, speed)
         with self._allowance.taken(len(score.features)):
             samples = self.decoder(score, timbre, seed, checkpoint).clamp(-1, 1).cpu().numpy()
+            if len(score.features) > _LONG_FRAMES:
+                return_free_pages()
         skipped = score.audible.start * FRAME_SAMPLES
         # Each phoneme is heard during the frames of the token before it.
         edges = np.append(0, score.durations[:-2].cumsum(0).cpu()) * FRAME_SAMPLES

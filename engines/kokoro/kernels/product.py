@@ -71,7 +71,7 @@ def convolve(x: Tensor, packed: Tensor, bias: Tensor) -> Tensor:
     """A convolution as one product: a row of the left matrix runs on into the next rows of the signal."""
     panels, taps, steps, _, group = packed.shape
     strips = -(-len(x) // STRIP_ROWS)
-    left = torch.zeros(strips * STRIP_ROWS + taps - 1, steps * group, dtype=packed.dtype)
+    left = blank(strips * STRIP_ROWS + taps - 1, steps * group, packed.dtype).zero_()
     left[taps // 2 : taps // 2 + len(x), : x.shape[1]] = x
     out = blank(strips * STRIP_ROWS, panels * PANEL_COLUMNS)
     _routine(packed.dtype)(

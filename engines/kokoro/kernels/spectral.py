@@ -185,7 +185,7 @@ def _snake(x: Value) -> Value:
     turns = x * (1 / math.pi)
     fraction = turns - (turns + _ROUNDER - _ROUNDER)
     square = fraction * fraction
-    *lower, highest = _SQUARED_SINE.coef.tolist()
+    *lower, highest = _SQUARED_SINE.coef.astype(float).tolist()
     terms = square * highest
     for coefficient in reversed(lower):
         terms = (terms + coefficient) * square
