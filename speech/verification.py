@@ -12,8 +12,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-from numpy.typing import NDArray
+from num2words import num2words
 from rapidfuzz.distance import Levenshtein
 
 from engines.base import Samples
@@ -32,8 +31,7 @@ Fault = Literal["words", "repetition", "ending", "noise"]
 _MISSING_LETTERS = 2  # in words that are left out, or added
 _CHANGED_LETTERS = 4  # in one place. A changed letter counts half, since names are often misheard
 _CHANGED_SHARE = 0.4  # of all the letters
-_SURPLUS_SECONDS = 0.4  # in two neighbouring words
-_USUAL_ECHO, _LEAST_ECHO, _SECONDS_PER_ECHO = -8, -12, 0.035
+_REPETITION = 0.065
 _LAST_WORD_SHARE = 0.5  # of its usual length
 _LAST_SOUND_DB = -12
 _NOISE_DB = -35
@@ -53,12 +51,11 @@ def check(
     if language not in JUDGED_LANGUAGES or not (expected := _words(spoken, language)):
         return Verdict("unchecked")
     hearing = recognizer.hear(samples, sample_rate, spoken, language, threads=threads)
-    scores: dict[Fault, float] = {"words": difference(expected, _words(hearing.text, language), language)}
+    scores: dict[Fault, float] = {"words": _difference(expected, _words(hearing.text, language), language)}
     if any(word.sounding_seconds for word in hearing.words):
-        lengths, usual = _lengths(spoken, hearing.words)
-        scores["repetition"] = _repetition(lengths - usual, [word.echo for word in hearing.words])
+        scores["repetition"] = hearing.repetition / _REPETITION
         scores["ending"] = max(
-            (1 - lengths[-1] / usual[-1]) / (1 - _LAST_WORD_SHARE),
+            (1 - _last_word_share(spoken, hearing.words)) / (1 - _LAST_WORD_SHARE),
             _doubling(levels.last_sound_db(samples, sample_rate) - _LAST_SOUND_DB),
         )
         scores["noise"] = _doubling(levels.steady_noise_db(samples, sample_rate) - _NOISE_DB)
@@ -68,7 +65,7 @@ def check(
     return Verdict("differs", hearing.text, badness, fault)
 
 
-def difference(expected: list[str], heard: list[str], language: str) -> float:
+def _difference(expected: list[str], heard: list[str], language: str) -> float:
     letters = "".join(expected)
     if not heard:
         return 1.0 + len(letters)
@@ -101,16 +98,18 @@ def _change(expected: list[str], heard: list[str], language: str) -> float:
 
 @cache
 def _number_words(language: str) -> frozenset[str]:
-    numbers = [*range(100), *range(100, 1001, 100), 10**6, 10**9]
-    return frozenset(word for number in numbers for word in _words(f"{number}", language))
+    numbers = [
+        num2words(number, lang=language) for number in (*range(100), *range(100, 1001, 100), 10**6, 10**9)
+    ]
+    days = [num2words(day, lang=language, to="ordinal") for day in range(1, 32)]
+    return frozenset(_words(" ".join(numbers + days), language))
 
 
-def _lengths(spoken: str, words: Sequence["HeardWord"]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The seconds that each word took, were the take at an ordinary pace, and those that it usually takes."""
-    spelled = [spoken[word.time.start : word.time.end] for word in words]
-    usual = np.array([_usual_seconds(word) for word in spelled])
-    lengths = np.array([word.sounding_seconds for word in words])
-    return lengths * usual.sum() / lengths.sum(), usual
+def _last_word_share(spoken: str, words: Sequence["HeardWord"]) -> float:
+    """The last word's length, against what is usual for it at the take's pace."""
+    usual = [_usual_seconds(spoken[word.time.start : word.time.end]) for word in words]
+    pace = sum(word.sounding_seconds for word in words) / sum(usual)
+    return words[-1].sounding_seconds / (usual[-1] * pace)
 
 
 def _usual_seconds(word: str) -> float:
@@ -121,13 +120,6 @@ def _usual_seconds(word: str) -> float:
     if sum(map(str.isupper, word)) > 1:
         return seconds + 0.11 * letters
     return seconds + 0.028 * letters + 0.055 * len(re.findall("[aeiouy]+|[аеиоуыэюя]", word.lower()))
-
-
-def _repetition(surplus: NDArray[np.float64], echoes: list[float]) -> float:
-    """A repeated phrase makes the words beside it seem long, and tempts the decoder to go back."""
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(echoes, (2, 1), "edge"), 4).max(1)
-    temptation = _SECONDS_PER_ECHO * (nearby.clip(min=_LEAST_ECHO) - _USUAL_ECHO)
-    return float((np.convolve(surplus, [1, 1])[1:] + temptation).max() / _SURPLUS_SECONDS)
 
 
 def _doubling(excess_db: float) -> float:

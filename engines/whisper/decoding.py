@@ -41,7 +41,7 @@ def decode(
     context.tokens.clear()
     unread = vocabulary.prompt(language)
     steps_left = min(int(context.frames * _TOKENS_PER_FRAME) + 8, MOST_TOKENS - len(unread))
-    barred = _barred(vocabulary, expected)
+    barred = _barred(vocabulary, expected, language)
     said: list[int] = []
     chances: list[float] = []
     no_speech = 0.0
@@ -69,9 +69,12 @@ def decode(
     return Decoded(_without_loops(said), sum(chances) / len(chances), no_speech)
 
 
-def _barred(vocabulary: Vocabulary, expected: Sequence[int]) -> torch.Tensor:
-    """Where the text spells its numbers out, so must the transcript: digits hide how they were said."""
-    spelled_out = expected and set(expected).isdisjoint(vocabulary.numerals)
+def _barred(vocabulary: Vocabulary, expected: Sequence[int], language: str) -> torch.Tensor:
+    """Where the text spells its numbers out, so must the transcript: digits hide how they were said.
+
+    Only in English, which has many ways to say them. Whisper cannot spell a long Italian number.
+    """
+    spelled_out = language == "en" and expected and set(expected).isdisjoint(vocabulary.numerals)
     barred = {*vocabulary.non_speech, *(vocabulary.numerals if spelled_out else ())}
     return torch.tensor(list(barred.difference(expected)))
 

@@ -18,6 +18,7 @@ from engines.whisper.sound import BANDS, SILENCE
 
 WINDOW_FRAMES = 1500
 MOST_TOKENS = 448
+ROW_STEP = 32  # oneDNN keeps up to 0.6 MB for each shape that it meets, so lengths are rounded up to this
 _HEAD_SIZE = 64
 _LAYERS = 6
 
@@ -28,10 +29,10 @@ KeysValues = Tensor  # [2, heads, positions, head size]
 class Context:
     """One window of audio, and the tokens that the decoder has read so far."""
 
+    encoded: Tensor  # [frames, width]
     audio: list[KeysValues]
     text: Tensor  # [layers, 2, heads, MOST_TOKENS, head size]
     focus: Tensor  # [alignment heads, MOST_TOKENS, frames]: where each token looked, before the softmax
-    states: Tensor  # [MOST_TOKENS, width]: the decoder's output after each token
     tokens: list[int] = field(default_factory=list)
 
     @property
@@ -48,11 +49,13 @@ class Network:
             for name, tensor in self._weights.items()
             if tensor.ndim == 2 and "positions" not in name
         }
+        # Half precision loses nothing: Whisper was released in it.
+        self._embedding = self._weights["decoder.embed_tokens.weight"].half()
         # Copied, so that the file and the matrices that were packed can leave memory.
         self._weights = {
             name: tensor.clone()
             for name, tensor in self._weights.items()
-            if tensor.ndim != 2 or "embed" in name
+            if tensor.ndim != 2 or "positions" in name
         }
         self._alignment_heads = alignment_heads
         self.device = device
@@ -73,13 +76,13 @@ class Network:
         audio = [self._padded(f"decoder.layers.{layer}.encoder_attn", x) for layer in range(_LAYERS)]
         text = x.new_empty(_LAYERS, *audio[0].shape[:2], MOST_TOKENS, _HEAD_SIZE)
         focus = x.new_empty(len(self._alignment_heads), MOST_TOKENS, len(x))
-        return Context(audio, text, focus, x.new_empty(MOST_TOKENS, x.shape[1]))
+        return Context(x, audio, text, focus)
 
     def read(self, context: Context, tokens: list[int]) -> Tensor:
         """Appends the tokens to the context, and gives the decoder's state after each."""
         start, end = len(context.tokens), len(context.tokens) + len(tokens)
         context.tokens += tokens
-        x = self._weights["decoder.embed_tokens.weight"][tokens]
+        x = self._embedding[tokens].float()
         x = x + self._weights["decoder.embed_positions.weight"][start:end]
         earlier = torch.ones(len(tokens), end, dtype=torch.bool, device=self.device).tril(start)
         for layer, (audio, text) in enumerate(zip(context.audio, context.text, strict=True)):
@@ -95,8 +98,7 @@ class Network:
                     context.focus[row, start:end] = queries[head] @ keys.T / _HEAD_SIZE**0.5
             x = x + self._attend(name, queries, audio)
             x = x + self._feed_forward(f"decoder.layers.{layer}", x)
-        context.states[start:end] = self._norm("decoder.layer_norm", x)
-        return context.states[start:end]
+        return self._norm("decoder.layer_norm", x)
 
     def scores(self, states: Tensor) -> Tensor:
         """The logits of the token after each state."""
@@ -134,6 +136,12 @@ class Network:
 def _linear_layer(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
     if not (weight.is_cpu and torch.backends.mkldnn.is_available()):
         return partial(functional.linear, weight=weight, bias=bias)
-    # With the matrix in oneDNN's own layout, a product takes half the time.
-    packed, bias = torch.ops.mkldnn._reorder_linear_weight(weight, 64), bias if bias is None else bias.clone()
-    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 2 * ROW_STEP)
+    return partial(_packed_linear, packed, None if bias is None else bias.clone())
+
+
+def _packed_linear(packed: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
+    """Up to twice as quick, with the matrix in oneDNN's own layout."""
+    step = min(1 << (len(x) - 1).bit_length(), ROW_STEP)
+    rows = functional.pad(x, (0, 0, 0, -len(x) % step))
+    return torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")[: len(x)]

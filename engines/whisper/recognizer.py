@@ -1,5 +1,6 @@
 """Hears speech with Whisper: what was said, and when."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,15 +15,17 @@ from engines.devices import best_device
 from engines.resident import Resident
 from engines.whisper import alignment, decoding, levels, sound
 from engines.whisper.files import WEIGHTS, WhisperFiles
-from engines.whisper.network import WINDOW_FRAMES, Context, Network
+from engines.whisper.network import ROW_STEP, Context, Network
+from engines.whisper.repetition import repetition
 from engines.whisper.vocabulary import Vocabulary, word_spans
 
 MOST_SECONDS = 600
 
-_RESIDENT_BYTES = 400 * 2**20
+_RESIDENT_BYTES = 600 * 2**20
 _MARGIN_FRAMES = 25  # of silence after the audio, encoded along with it
 _MOST_FRAMES = 1250
 _MOST_THREADS = 8
+_LEAST_NO_SPEECH = 0.4  # from here, words are dropped if silence is likelier than they are
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,13 @@ class Transcription:
 class HeardWord:
     time: WordTime
     sounding_seconds: float
-    echo: float  # the log-probability that the speaker goes back a few words here
 
 
 @dataclass(frozen=True)
 class Hearing:
     text: str
     words: tuple[HeardWord, ...]  # of the expected text, whether or not they were said
+    repetition: float  # see repetition.py
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ class _Model:
         self.network = Network(files.folder.path / WEIGHTS, self.vocabulary.alignment_heads, best_device())
 
     def listen(self, window: _Window) -> Context:
-        frames = min(len(window.levels) + _MARGIN_FRAMES, WINDOW_FRAMES)
+        frames = math.ceil((len(window.levels) + _MARGIN_FRAMES) / ROW_STEP) * ROW_STEP
         return self.network.listen(sound.spectrogram(window.samples, frames))
 
     def decode(
@@ -131,14 +134,14 @@ class _Model:
     ) -> str:
         draft = self.vocabulary.encode(expected)[0] if expected else []
         decoded = decoding.decode(self.network, self.vocabulary, context, language, draft, cancelled)
-        invented = decoded.no_speech > 0.6 and decoded.confidence < -1
+        invented = decoded.no_speech > max(_LEAST_NO_SPEECH, math.exp(decoded.confidence))
         return "" if invented else self.vocabulary.decode(decoded.tokens)
 
     def follow(self, windows: list[_Window], text: str, language: str, *, transcribe_last: bool) -> Hearing:
         """Each window's transcript tells how much of the text it holds. The last holds the rest."""
         transcripts: list[str] = []
         words: list[HeardWord] = []
-        start = 0
+        start, repeated = 0, 0.0
         for window in windows:
             context, part = self.listen(window), text[start:].strip()
             start = text.index(part, start)
@@ -149,14 +152,15 @@ class _Model:
             sounding = levels.sounding(window.levels)
             aligned = alignment.align_words(self.network, self.vocabulary, context, part, language, sounding)
             words += [_placed(word, start, window.first_frame) for word in aligned]
+            repeated = max(repeated, repetition(context.encoded.cpu().numpy(), sounding, part, aligned))
             start += len(part)
-        return Hearing(" ".join(filter(None, transcripts)), tuple(words))
+        return Hearing(" ".join(filter(None, transcripts)), tuple(words), repeated)
 
 
 def _placed(word: alignment.AlignedWord, offset: int, first_frame: int) -> HeardWord:
     start, end = ((first_frame + frame) * levels.FRAME_SECONDS for frame in word.frames)
     time = WordTime(offset + word.text[0], offset + word.text[1], start, end)
-    return HeardWord(time, word.sounding_frames * levels.FRAME_SECONDS, word.echo)
+    return HeardWord(time, word.sounding_frames * levels.FRAME_SECONDS)
 
 
 def _windows(samples: Samples, sample_rate: int) -> list[_Window]:
