@@ -85,6 +85,7 @@ We packed the red cup, we packed the blue cup, we packed the green cup, we packe
 ADDRESSES = """
 Call (555) 123-4567. => Call five five five, one two three, four five six seven.
 Call +44 20 7946 0958. => Call plus four four, two zero, seven nine four six, zero nine five eight.
+Try 555-0100 for 750-1200 seats. => Try five five five, zero one zero zero for seven hundred fifty to one thousand two hundred seats.
 Dial 911. => Dial nine one one.
 Your code is 482913. => Your code is four eight two nine one three.
 Mail jo.doe@example.com. => Mail jo dot doe at example dot com.

@@ -97,7 +97,8 @@ def _phone(found: re.Match[str]) -> str:
 
 
 def _local_phone(found: re.Match[str]) -> str | None:
-    is_range = found[0][-2:] == "00" or (found[0][2] == found[0][-1] == "0")
+    low, high = found[0].split("-")
+    is_range = high[0] != "0" and low != "555" and int(low) % 5 == int(high) % 10 == 0
     return None if is_range and not preceded(found, r"(?:call|dial|phone|tel|at)\W{1,2}") else _phone(found)
 
 
