@@ -71,6 +71,16 @@ def test_the_fused_steps_match_the_separate_ones(hardware, length):
     assert (guarded[[0, -1]] == 1).all()
 
 
+def test_more_threads_than_tiles_change_no_bit(hardware):
+    conv, x = hardware.conv(torch.randn(64, 64, 7), long=True), torch.randn(3000, 64)
+    before, results = torch.get_num_threads(), []
+    for threads in (1, 7):
+        torch.set_num_threads(threads)
+        results.append(torch.cat(conv.fused(x, shares=x[:, 0].abs())))
+    torch.set_num_threads(before)
+    assert torch.equal(*results)
+
+
 @pytest.mark.parametrize("x", [torch.ones(9, 32), torch.ones(64, 9).T, torch.ones(9, 64).half()])
 def test_machine_code_is_never_given_a_signal_of_the_wrong_layout(x):
     with pytest.raises(ValueError, match="contiguous fp32"):

@@ -17,7 +17,6 @@ def powers(x: Tensor, shares: Tensor) -> Tensor:
     x = F.pad(x, (0, -columns % LANES)) if columns % LANES else x.contiguous()
     sums = torch.zeros(-(-length // _TASK_ROWS), 2, x.shape[1])
     _routine()(
-        torch.get_num_threads(),
         x=x.float(),
         shares=shares.float().reshape(length).contiguous(),
         sums=sums,

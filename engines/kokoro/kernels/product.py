@@ -75,7 +75,6 @@ def convolve(x: Tensor, packed: Tensor, bias: Tensor) -> Tensor:
     left[taps // 2 : taps // 2 + len(x), : x.shape[1]] = x
     out = blank(strips * STRIP_ROWS, panels * PANEL_COLUMNS)
     _routine(packed.dtype)(
-        torch.get_num_threads(),
         left=left,
         left_stride=4 * steps,
         packed=packed,

@@ -97,9 +97,12 @@ class Program:
         self._names += names.split()
         return [self._read(self._block + 8 * (2 + n), _INT) for n in range(first, len(self._names))]
 
-    def thread(self) -> Value:
-        """This thread's number. Ask only once."""
-        return self._count(self._block + 8)
+    def worker(self, count: Value) -> Value:
+        """This thread's number among the first `count`. The others go no further. Ask only once."""
+        number = self._count(self._block + 8)
+        with self._builder.if_then(self._builder.not_(number.below(count).raw)):
+            self._builder.ret_void()
+        return number
 
     @contextmanager
     def tasks(self, count: Value) -> Iterator[Value]:
@@ -218,7 +221,9 @@ class Routine:
             self._engine = binding.create_mcjit_compiler(module, machine)
             self._address = self._engine.get_function_address("run")
 
-    def __call__(self, threads: int, **arguments: Tensor | int) -> None:
+    def __call__(self, **arguments: Tensor | int) -> None:
         values = (arguments[name] for name in self._names)
         numbers = [value.data_ptr() if isinstance(value, Tensor) else value for value in values]
-        _in_parallel(self._address, (ctypes.c_int64 * (2 + len(numbers)))(0, 0, *numbers), threads, 0)
+        block = (ctypes.c_int64 * (2 + len(numbers)))(0, 0, *numbers)
+        # Always the whole team: OpenMP ends the threads that a smaller one leaves out.
+        _in_parallel(self._address, block, torch.get_num_threads(), 0)

@@ -61,12 +61,11 @@ def convolve(
     pairs = -(-blocks // (2 * _TILE_BLOCKS))  # of like tiles, so that two threads finish together
     tile_blocks = -(-blocks // (2 * pairs * STRIP_ROWS)) * STRIP_ROWS
     tiles = -(-blocks // tile_blocks)
-    threads = min(torch.get_num_threads(), tiles)
+    workers = min(torch.get_num_threads(), tiles)
     # Each thread's own: factors, products and a spill, as `_Writer` lays them out.
     room = products * (_FACTOR_BYTES + _PRODUCT_BYTES) + PANEL_BYTES
     sums = torch.zeros(tiles, 2, columns)
     _routine(taps, packed.dtype, snake is not None)(
-        threads,
         x=x,
         scale=scale,
         shift=shift,
@@ -77,8 +76,9 @@ def convolve(
         out=out,
         shares=shares,
         sums=sums,
-        scratch=torch.empty(threads * room, dtype=torch.uint8),
+        scratch=torch.empty(workers * room, dtype=torch.uint8),
         room=room,
+        workers=workers,
         length=length,
         inputs=steps * group,
         dilation=dilation,
@@ -102,13 +102,13 @@ class _Writer:
         self.kept = self.size - taps + 1
         self.x, self.scale, self.shift, packed = program.arguments("x scale shift packed")
         self.bias, self.plus, self.plus_stride, self.out = program.arguments("bias plus plus_stride out")
-        self.shares, sums, scratch, room = program.arguments("shares sums scratch room")
+        self.shares, sums, scratch, room, workers = program.arguments("shares sums scratch room workers")
         self.length, self.inputs, self.dilation, blocks = program.arguments("length inputs dilation blocks")
         tiles, tile_blocks, panels = program.arguments("tiles tile_blocks panels")
         self.out_stride = panels * PANEL_BYTES
         self.row_bytes = self.inputs * dtype.itemsize
         count, steps = hartley.products(self.size), self.row_bytes // 4
-        self.factors = scratch + program.thread() * room
+        self.factors = scratch + program.worker(workers) * room
         self.products = self.factors + count * _FACTOR_BYTES
         self.spill = self.products + count * _PRODUCT_BYTES  # takes the outputs past the signal's end
         with program.tasks(tiles) as tile:
