@@ -1,6 +1,7 @@
 """The whole server as one ASGI app."""
 
-from asgiref.wsgi import WsgiToAsgi
+from typing import Any
+
 from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
@@ -8,26 +9,32 @@ from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.core.asgi import get_asgi_application
 from django.urls import path, re_path
+from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
+from starlette.responses import Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
-from whitenoise import WhiteNoise
 
 from dashboard.live import Follower
 from mcp_app.endpoint import Endpoint
 
 
-def _static_files() -> ASGIApp:
-    """Beside Django and not in its middleware, where WhiteNoise would make every request synchronous."""
+class _StaticFiles(StaticFiles):
+    """Beside Django, since its own static views are synchronous."""
 
-    def missing(environ, start_response):  # type: ignore[no-untyped-def]
-        start_response("404 Not Found", [("Content-Length", "0")])
-        return []
+    def get_directories(self, *_: Any) -> list[Any]:
+        return [
+            storage.location
+            for finder in finders.get_finders()
+            for storage in finder.storages.values()  # type: ignore[attr-defined]
+        ]
 
-    files = WhiteNoise(missing)
-    for finder in finders.get_finders():
-        for storage in finder.storages.values():  # type: ignore[attr-defined]
-            files.add_files(storage.location, prefix=settings.STATIC_URL)
-    return WsgiToAsgi(files)
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        # Left to guess, a browser could keep a script for days after an upgrade.
+        response.headers["Cache-Control"] = "public, max-age=60"
+        return response
 
 
 def _mcp(path: str, *, advanced: bool) -> ASGIApp:
@@ -41,7 +48,8 @@ def _mcp(path: str, *, advanced: bool) -> ASGIApp:
 
 
 _django: ASGIApp = get_asgi_application()  # type: ignore[assignment]
-_static = _static_files()
+# Some installers link to a package's files instead of copying them.
+_static = Starlette(routes=[Mount(settings.STATIC_URL, _StaticFiles(follow_symlink=True))])
 _endpoints = {"/mcp": _mcp("/mcp", advanced=False), "/mcp/advanced": _mcp("/mcp/advanced", advanced=True)}
 
 

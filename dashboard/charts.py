@@ -37,7 +37,7 @@ def chart(title: str, labels: Sequence[str], values: Sequence[float], show: Call
     return Chart(title, bars, show(highest) if highest else "")
 
 
-def totals_between(jobs: QuerySet[Job], edges: Sequence[datetime], **totals: Any) -> list[dict[str, Any]]:
+def totals_between(jobs: QuerySet[Job], edges: Sequence[datetime], **totals: Any) -> list[Any]:
     """The aggregates for each span, in one query of index ranges. SQLite would round each date in Python."""
     first, *rest = (
         jobs.filter(created_at__gte=start, created_at__lt=end).values(span=Value(number)).annotate(**totals)

@@ -73,7 +73,7 @@ def _members(user: User) -> Iterator[Member]:
         yield f"{name}.json", [_json(row)]
 
 
-def _each(rows: QuerySet[Any, dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def _each(rows: QuerySet[Any, Any]) -> Iterator[dict[str, Any]]:
     """No cursor stays open, since each block of the reply may be made on another thread."""
     ids = list(rows.order_by("pk").values_list("pk", flat=True))
     for first in range(0, len(ids), _ROWS_PER_READ):
@@ -90,15 +90,19 @@ def _stored(name: str, stored_as: str) -> Iterator[Member]:
         yield name, file.chunks(_BLOCK_BYTES)
 
 
-class _Outbox(io.BytesIO):
-    def seek(self, *_: Any) -> int:
-        raise io.UnsupportedOperation  # zipfile then never goes back over what has been sent
+class _Outbox(io.RawIOBase):
+    """It cannot seek, so zipfile never goes back over what has been sent."""
+
+    def __init__(self) -> None:
+        self.unsent = bytearray()
+
+    def write(self, data: Any) -> int:
+        self.unsent += data
+        return len(data)
 
     def take(self) -> bytes:
-        data = self.getvalue()
-        super().seek(0)
-        self.truncate()
-        return data
+        data, self.unsent = self.unsent, bytearray()
+        return bytes(data)
 
 
 def _zipped(members: Iterable[Member]) -> Iterator[bytes]:
@@ -109,7 +113,7 @@ def _zipped(members: Iterable[Member]) -> Iterator[bytes]:
             with archive.open(entry, "w", force_zip64=True) as member:
                 for block in blocks:
                     member.write(block)
-                    if outbox.tell() >= _BLOCK_BYTES:
+                    if len(outbox.unsent) >= _BLOCK_BYTES:
                         yield outbox.take()
     yield outbox.take()
 

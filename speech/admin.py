@@ -33,7 +33,7 @@ class EngineFilter(admin.SimpleListFilter):
         return [(engine, engine.title()) for engine in settings.ENGINES]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Job]) -> QuerySet[Job]:
-        return queryset.filter(engines__contains=self.value()) if self.value() else queryset
+        return queryset.filter(engines__contains=engine) if (engine := self.value()) else queryset
 
 
 @admin.register(Job)
@@ -68,6 +68,7 @@ async def _audio(request: HttpRequest, recording_id: str) -> HttpResponseBase:
 class RecordingAdmin(ReadOnlyAdmin):
     list_display = ["created_at", "user", "voice_name", "first_words", "seconds", "listen"]
     list_filter = ["keep", "created_at"]
+    list_select_related = ["user"]
     search_fields = ["id__exact", "=user__username"]
     search_help_text = "A recording’s id or a username."
     readonly_fields = ["listen"]

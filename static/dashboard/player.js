@@ -1,5 +1,7 @@
 // A player over a plain audio element, and the docked one that any [data-play] button uses.
 
+const ARROW_SECONDS = { ArrowLeft: -5, ArrowDown: -5, ArrowRight: 5, ArrowUp: 5 };
+
 export function clock(seconds) {
   const whole = Math.floor(seconds);
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
@@ -15,7 +17,12 @@ export class Player {
     this.position = root.querySelector("[type=range]");
     this.time = root.querySelector("output");
     this.button.addEventListener("click", () => this.toggle());
-    this.position.addEventListener("input", () => (this.audio.currentTime = this.position.value));
+    this.position.addEventListener("keydown", (event) => {
+      if (!(event.key in ARROW_SECONDS)) return;
+      event.preventDefault();
+      this.seek(Math.max(0, this.audio.currentTime + ARROW_SECONDS[event.key]));
+    });
+    this.position.addEventListener("input", () => this.seek(this.position.valueAsNumber));
     for (const event of ["play", "playing", "waiting", "pause", "timeupdate", "durationchange", "emptied", "error"]) {
       this.audio.addEventListener(event, () => this.draw());
     }
@@ -23,6 +30,14 @@ export class Player {
 
   get playing() {
     return !this.audio.paused && !this.audio.error;
+  }
+
+  get length() {
+    return this.audio.duration;
+  }
+
+  seek(seconds) {
+    this.audio.currentTime = seconds;
   }
 
   // A refusal leaves the button showing Play, and a broken source fires "error".
@@ -41,16 +56,16 @@ export class Player {
   }
 
   draw() {
-    const { currentTime, duration, error, seekable } = this.audio;
-    const known = Number.isFinite(duration);
+    const { currentTime, error } = this.audio;
+    const known = Number.isFinite(this.length);
     this.mark(this.button);
     this.button.ariaLabel = this.playing ? "Pause" : "Play";
     // Audio that is still being made has no length, and cannot be sought in.
-    this.position.disabled = !known || !seekable.length || !seekable.end(0);
-    this.position.max = known ? duration : 0;
+    this.position.disabled = !known;
+    this.position.max = known ? this.length : 0;
     this.position.value = currentTime;
     this.position.ariaValueText = clock(currentTime);
-    this.time.value = error ? "Cannot be played" : clock(currentTime) + (known ? ` / ${clock(duration)}` : "");
+    this.time.value = error ? "Cannot be played" : clock(currentTime) + (known ? ` / ${clock(this.length)}` : "");
   }
 }
 
@@ -93,8 +108,27 @@ class Dock extends Player {
 
   toggle() {
     if (!this.source) return;
-    if (this.audio.ended || this.audio.error) this.open(this.source);
-    else super.toggle();
+    if (this.playing) return this.audio.pause();
+    if (this.audio.error || this.isStale) this.seek(this.audio.ended ? 0 : this.audio.currentTime);
+    this.play();
+  }
+
+  get length() {
+    return Number(this.source?.dataset.seconds ?? super.length);
+  }
+
+  // A stream plays on undisturbed after its recording is saved, until the listener wants more of it.
+  get isStale() {
+    return this.audio.getAttribute("src") !== this.source.dataset.play;
+  }
+
+  seek(seconds) {
+    if (this.isStale || this.audio.error) {
+      const wasPlaying = this.playing;
+      this.audio.src = this.source.dataset.play;
+      if (wasPlaying) this.play();
+    }
+    super.seek(seconds);
   }
 
   close() {

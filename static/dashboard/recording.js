@@ -9,7 +9,6 @@ const { audio } = player;
 const sentences = [...document.querySelectorAll(".sentence")];
 const textOf = (sentence) => sentence.querySelector("[data-text]");
 const complain = (error) => (element("problem").textContent = error.message);
-const SEEK_SECONDS = { ArrowLeft: -5, ArrowDown: -5, ArrowRight: 5, ArrowUp: 5 };
 
 async function drawWaveform() {
   const { levels } = await api("GET", stage.dataset.waveform);
@@ -96,15 +95,10 @@ async function share() {
 
 audio.addEventListener("play", animate);
 audio.addEventListener("timeupdate", followPlayback);
-player.position.addEventListener("keydown", (event) => {
-  if (!(event.key in SEEK_SECONDS)) return;
-  event.preventDefault();
-  audio.currentTime += SEEK_SECONDS[event.key];
-});
 element("transcript").addEventListener("click", ({ target }) => {
   const [button, sentence] = [target.closest("button"), target.closest(".sentence")];
   if (button?.matches(".seek")) {
-    audio.currentTime = sentence.dataset.start;
+    player.seek(sentence.dataset.start);
     player.play();
   }
   if (button?.matches("[data-edit]")) edit(sentence);

@@ -1,5 +1,10 @@
 // Calls to the server. A failure is thrown as an Error whose message is fit to show.
 
+// The API names an argument, where a person has read a label.
+function labelOf(name) {
+  return document.getElementsByName(name)[0]?.labels?.[0]?.textContent ?? name;
+}
+
 async function send(path, options) {
   let response;
   try {
@@ -13,7 +18,8 @@ async function send(path, options) {
   }
   if (!response.ok) {
     const reply = await response.json().catch(() => ({}));
-    throw new Error(reply.detail ?? `The server answered ${response.status}. Reload the page and try again.`);
+    const detail = reply.detail?.replace(/^\w+(?=: )/, labelOf);
+    throw new Error(detail ?? `The server answered ${response.status}. Reload the page and try again.`);
   }
   return response;
 }

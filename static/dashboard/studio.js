@@ -12,7 +12,12 @@ const money = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD
 const draftKey = `draft of ${form.dataset.user}`;
 const DRAFTED = ["text", "input_type", "language", "speed", "output_format"];
 
-const complain = (message) => (element("problem").textContent = message);
+let complaint = "";
+
+// What went wrong with an action stays until the next change, whatever an estimate finds meanwhile.
+function complain(message) {
+  element("problem").textContent = complaint = message;
+}
 
 // Controls that the voice cannot honour are not on the page, so they are not sent.
 const narration = () => argumentsOf(form);
@@ -35,7 +40,7 @@ const estimate = settled(async (signal) => {
   element("estimate").textContent = summary;
   element("spoken").textContent = spoken || "Numbers, dates and abbreviations appear here as they will be said.";
   element("notes").textContent = notes;
-  complain(problem);
+  element("problem").textContent = complaint || problem;
 }, 400);
 
 function changed() {
@@ -45,6 +50,7 @@ function changed() {
   element("pace").value = `${Number(fields.speed.value).toFixed(2)}×`;
   const draft = [...DRAFTED, "voice_id"].map((name) => [name, fields[name].value]);
   if (characters <= mostCharacters) sessionStorage.setItem(draftKey, JSON.stringify(Object.fromEntries(draft)));
+  complaint = "";
   estimate();
 }
 

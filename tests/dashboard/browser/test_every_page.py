@@ -37,3 +37,11 @@ def test_the_api_reference_works_under_the_policy(page):
     page.locator(".try-out__btn").click()
     page.locator(".execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("balance_usd")
+
+
+def test_static_files_come_from_their_own_folders_only(server):
+    with server.http() as http:
+        script = http.get("/static/dashboard/page.js")
+        assert "javascript" in script.headers["Content-Type"] and "max-age" in script.headers["Cache-Control"]
+        for path in ("nothing.js", "dashboard/", "%2e%2e/manage.py"):
+            assert http.get(f"/static/{path}").status_code == 404

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from speech import jobs
 from speech.models import Job
-from tests.dashboard.browser.steps import LONG_SCRIPT, button, hear, link, press, tab_to
-from tests.server import PIPER_VOICE
+from tests.dashboard.browser.steps import LONG_SCRIPT, button, hear, link, position, press, tab_to
+from tests.server import PIPER_VOICE, eventually
 
 
 def test_choosing_a_voice_speaking_and_playing_by_keyboard(page, owner):
@@ -46,6 +46,23 @@ def test_a_long_take_plays_while_it_is_made_and_cancelling_it_is_free(page, owne
     assert owner.balance == 10_000_000
 
 
+def test_a_take_that_began_as_a_stream_can_be_sought_in_once_it_is_saved(page, owner):
+    held = []
+    page.route_web_socket(re.compile("/dashboard/live"), lambda socket: held.append(socket))
+    page.goto("/")
+    page.get_by_label("Script", exact=True).fill(LONG_SCRIPT[: 73 * 5])
+    button(page, "Speak").click()
+    hear(page)
+    assert "/api/live/" in page.locator("audio").get_attribute("src")
+    eventually(lambda: owner.jobs.get().is_finished)
+    held[0].close(code=4000)
+    expect(page.locator("[data-result]")).to_be_visible()
+    before = position(page)
+    page.get_by_label("Position").press("ArrowRight")
+    assert "/dashboard/history/" in page.locator("audio").get_attribute("src")
+    hear(page, before + 5.1)
+
+
 def test_a_row_catches_up_after_its_connection_is_lost(page, owner):
     owner.voiceover(LONG_SCRIPT, wait_seconds=0, request_id="a/b?c#d")
     sockets = []
@@ -58,8 +75,7 @@ def test_a_row_catches_up_after_its_connection_is_lost(page, owner):
     page.route_web_socket(re.compile("/dashboard/live"), drop_the_first)
     page.goto("/")
     expect(page.locator("#takes")).to_contain_text("The tide came in")
-    while not sockets:
-        page.evaluate("0")
+    eventually(lambda: page.title() and sockets)  # asking the page lets Playwright deliver its events
     jobs.cancel(owner.jobs.get().id)
     sockets[0].close(code=1001)
     expect(page.locator("#takes")).to_contain_text("Cancelled")

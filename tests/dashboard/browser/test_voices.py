@@ -48,6 +48,7 @@ def test_a_clone_needs_consent_shows_its_progress_and_can_be_cancelled(page, own
 
 
 def test_the_microphone_gives_a_reference(page, owner):
+    page.route("**/api/clones", lambda _: None)  # a tone is not worth a minute of fitting
     page.goto("/dashboard/voices/clone")
     page.get_by_label("Name", exact=True).fill("Me")
     page.get_by_label(CONSENT).check()
