@@ -1,13 +1,18 @@
 """Word times, from where the decoder looks as it reads a text."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engines.base import WordTime
 from engines.whisper.network import MOST_TOKENS, Context, Network
 from engines.whisper.vocabulary import Span, Vocabulary, word_spans
+
+_LOOK_AHEAD_SECONDS = 0.08
+_LEAST_PAUSE_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,25 @@ def align_words(
         frames = (int(heard[0]), int(heard[-1]) + 1) if len(heard) else (start, end)
         words.append(AlignedWord(span, frames, len(heard)))
     return words
+
+
+def as_heard(looked_at: Sequence[WordTime], seconds: float) -> tuple[WordTime, ...]:
+    """The decoder turns to a word a little before it is said. After a pause, the sound has shown its start."""
+    words = [
+        replace(
+            word, start_seconds=min(word.start_seconds, seconds), end_seconds=min(word.end_seconds, seconds)
+        )
+        for word in looked_at
+    ]
+    for index in reversed(range(1, len(words))):
+        before, word = words[index - 1], words[index]
+        if word.start_seconds - before.end_seconds < _LEAST_PAUSE_SECONDS:
+            edge = min(word.start_seconds + _LOOK_AHEAD_SECONDS, (word.start_seconds + word.end_seconds) / 2)
+            words[index - 1], words[index] = (
+                replace(before, end_seconds=edge),
+                replace(word, start_seconds=edge),
+            )
+    return tuple(words)
 
 
 def _best_edges(fit: NDArray[np.float32]) -> list[int]:

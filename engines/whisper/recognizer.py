@@ -102,7 +102,7 @@ class Recognizer:
             if language not in model.vocabulary.languages:
                 return ()
             hearing = model.follow(windows, text, language, transcribe_last=False)
-        return tuple(word.time for word in hearing.words)
+        return alignment.as_heard([word.time for word in hearing.words], len(samples) / sample_rate)
 
     @contextmanager
     def _model(self, threads: int) -> Iterator["_Model"]:
