@@ -18,7 +18,8 @@ from engines.kokoro.kernels.program import bf16_is_quicker
 from engines.kokoro.memory import Allowance, return_free_pages
 from engines.kokoro.weights import Weights
 
-_FRAMES_IN_FLIGHT = 1000  # 25 seconds of speech, which take about 300 MB to decode
+# A hundred frames take about 33 MB to decode. The weights in bf16 leave room for more.
+_FRAMES_IN_FLIGHT = {torch.float32: 880, torch.bfloat16: 1280}
 _LONG_FRAMES = 300
 
 
@@ -40,7 +41,7 @@ class Take:
 class Network:
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         self.device = hardware.device
-        self._allowance = Allowance(_FRAMES_IN_FLIGHT)
+        self._allowance = Allowance(_FRAMES_IN_FLIGHT[hardware.dtype])
         self.vocabulary = files.read_vocabulary(folder / files.TOKENIZER)
         files.check_model(folder / files.MODEL)
         with (folder / files.MODEL).open("rb") as file:
