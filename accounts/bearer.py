@@ -3,17 +3,20 @@
 from accounts.callers import Caller
 from accounts.keys import caller_for_key
 from accounts.oauth.tokens import caller_for_token
+from accounts.rates import count_call
 
 NOT_SIGNED_IN = "Send a valid API key or OAuth token in the header `Authorization: Bearer ...`."
 
 
 def authenticate(authorization: str, *, origin: str, resource_path: str) -> Caller | None:
-    """`resource_path` is "/mcp", "/mcp/advanced", or "/api" for every REST route."""
+    """`resource_path` is "/mcp", "/mcp/advanced", or "/api" for every REST route. It counts the call."""
     scheme, _, token = authorization.strip().partition(" ")
     if scheme.lower() != "bearer":
         return None
     token = token.strip()
-    return caller_for_key(token, origin) or caller_for_token(token, origin, resource_path)
+    if caller := caller_for_key(token, origin) or caller_for_token(token, origin, resource_path):
+        count_call(caller.user)
+    return caller
 
 
 def challenge(

@@ -14,6 +14,16 @@ SCOPES = ("account:read", "voices:read", "voices:write", "recordings:read", "spe
 Operation = TypeVar("Operation", bound=Callable[..., Any])
 
 
+class MissingScopes(Refusal):
+    def __init__(self, held: Iterable[str], missing: list[str]) -> None:
+        super().__init__(
+            Code.INSUFFICIENT_SCOPE,
+            f"This needs the {' and '.join(missing)} permission. Use a key or connection that has it.",
+        )
+        # A client asks for exactly these, so they include what it already has.
+        self.to_ask_for = (*sorted(held), *missing)
+
+
 @dataclass(frozen=True)
 class Caller:
     user: User
@@ -27,10 +37,7 @@ class Caller:
 
     def require(self, *scopes: str) -> None:
         if missing := self.lacks(scopes):
-            raise Refusal(
-                Code.INSUFFICIENT_SCOPE,
-                f"This needs the {' and '.join(missing)} permission. Use a key or connection that has it.",
-            )
+            raise MissingScopes(self.scopes, missing)
 
 
 def needs(*scopes: str) -> Callable[[Operation], Operation]:

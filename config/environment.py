@@ -4,8 +4,10 @@ import os
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
+from urllib.parse import parse_qsl, unquote, urlsplit
 
+import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
@@ -55,7 +57,47 @@ def origins(name: str) -> list[str]:
         _refuse(name, "like https://speech.example.com, with no path")
 
 
-def secret_key(data_dir: Path) -> str:
+def url(name: str, example: str, *schemes: str) -> str:
+    value = text(name)
+    try:
+        if value and urlsplit(value).scheme not in schemes:
+            raise ValueError(name)
+        _ = urlsplit(value).port
+    except ValueError:
+        _refuse(name, f"like {example}, with any special character in the password percent-encoded")
+    return value
+
+
+def postgresql(name: str) -> dict[str, Any] | None:
+    value = url(name, "postgresql://user:password@host/voicebooth", "postgres", "postgresql")
+    return dict(dj_database_url.parse(value)) if value else None
+
+
+def bucket(name: str) -> dict[str, Any] | None:
+    """Options for django-storages."""
+    example = "s3://KEY:SECRET@bucket/folder?endpoint=https://s3.example.com&region=eu-west-1"
+    if not (value := url(name, example, "s3")):
+        return None
+    parts = urlsplit(value)
+    query = dict(parse_qsl(parts.query))
+    if not parts.hostname or query.keys() - {"endpoint", "region"}:
+        _refuse(name, f"like {example}")
+    options = {
+        "bucket_name": parts.hostname,
+        "access_key": unquote(parts.username or ""),
+        "secret_key": unquote(parts.password or ""),
+        "endpoint_url": query.get("endpoint"),
+        "region_name": query.get("region"),
+    }
+    return {"location": parts.path.strip("/")} | {option: given for option, given in options.items() if given}
+
+
+def secret_key(name: str, data_dir: Path, *, shared: bool) -> str:
+    """Processes that share a database but no disk could not agree on a key of their own making."""
+    if text(name) or shared:
+        if len(text(name)) < 50:
+            _refuse(name, "the same 50 or more random characters on every machine (try `openssl rand -hex 32`)")
+        return text(name)
     path = data_dir / "secret_key"
     with FileLock(data_dir / "secret_key.lock"):
         if not path.exists() or not path.stat().st_size:

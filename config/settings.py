@@ -9,7 +9,6 @@ import psutil
 from django.http.request import split_domain_port
 
 from config import environment
-from config.oauth import *  # noqa: F403
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 DATA_DIR = environment.folder("DATA_DIR", platformdirs.user_data_path("voicebooth"))
@@ -26,8 +25,16 @@ WORKER_CORES = environment.count("CORES")
 MODEL_MEMORY_MB = environment.count("MODEL_MEMORY_MB") or psutil.virtual_memory().total // 2**20 // 4
 PRECISION = next(iter(environment.choices("PRECISION", ("auto", "fp32"))), "auto")
 
+METRICS_KEY = environment.text("METRICS_KEY")
+LOG_LEVEL = next(iter(environment.choices("LOG_LEVEL", ("warning", "info", "debug"))), "warning")
+
+_postgresql = environment.postgresql("DATABASE_URL")
+_bucket = environment.bucket("STORAGE_URL")
+REDIS_URL = environment.url("REDIS_URL", "redis://host:6379", "redis", "rediss", "unix")
+SHARES_DATABASE = bool(_postgresql)
+
 DEBUG = False
-SECRET_KEY = environment.secret_key(DATA_DIR)
+SECRET_KEY = environment.secret_key("SECRET_KEY", DATA_DIR, shared=SHARES_DATABASE)
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
@@ -36,7 +43,13 @@ ALLOWED_HOSTS = [
     *([split_domain_port(urlsplit(BASE_URL).netloc)[0]] if BASE_URL else []),
 ]
 CSRF_TRUSTED_ORIGINS = [BASE_URL] if BASE_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https://")
+BEHIND_HTTPS = BASE_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_HTTPS
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_HTTPS else None
+SECURE_SSL_HOST = urlsplit(BASE_URL).netloc or None
+SECURE_HSTS_SECONDS = 365 * 86_400 * BEHIND_HTTPS
+# HSTS for subdomains, and its preload list, would bind sites that are not this one.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so the usual names would collide with other local Django sites.
 SESSION_COOKIE_NAME = "voicebooth_session"
 CSRF_COOKIE_NAME = "voicebooth_csrf"
@@ -77,6 +90,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "dashboard.middleware.page_policy",
+    "operations.middleware.Outages",
 ]
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [
@@ -111,11 +125,28 @@ DATABASES: dict[str, Any] = {
         "TEST": {"NAME": DATA_DIR / "test.sqlite3"},
     }
 }
+if _postgresql:
+    _postgresql["OPTIONS"] = {
+        "connect_timeout": 5,
+        "tcp_user_timeout": 15_000,
+        # A machine that freezes or is cut off in mid-transaction must not keep its locks.
+        "options": "-c idle_in_transaction_session_timeout=10s",
+    } | _postgresql.get("OPTIONS", {})
+    DATABASES["default"] = _postgresql | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-STORAGES = {
+STORAGES: dict[str, Any] = {
     "default": {"BACKEND": "system.storage.DurableStorage", "OPTIONS": {"location": DATA_DIR / "audio"}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if _bucket:
+    STORAGES["default"] = {"BACKEND": "system.s3.BucketStorage", "OPTIONS": _bucket}
+if REDIS_URL:
+    CHANNEL_LAYERS = {
+        "default": {
+            "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+            "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 3}], "prefix": "voicebooth"},
+        }
+    }
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [
@@ -126,6 +157,26 @@ LOGIN_URL = "sign_in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+OAUTH2_PROVIDER_APPLICATION_MODEL = "accounts.Client"
+OAUTH2_PROVIDER = {
+    "AUTHORIZATION_CODE_EXPIRE_SECONDS": 300,
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 90 * 86_400,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
+}
+
+# So many attempts in so many seconds.
+RATE_LIMITS = {
+    "sign-ins by address": (10, 300),
+    # More than one address can use up, even across the turn of its window.
+    "sign-ins by username": (30, 300),
+    "sign-ins by known browser": (10, 300),
+    "registrations by address": (60, 600),
+    "client documents by user": (20, 300),
+}
 
 Q_CLUSTER = {
     "name": "voicebooth",
@@ -147,12 +198,17 @@ Q_CLUSTER = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "system.logs.Formatter", "quotes_errors": LOG_LEVEL == "debug"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "filters": {
         "crashes": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}
     },
-    # Django would quote the path of every refused request, and a path can hold a link's token.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "django.request": {"filters": ["crashes"]}},
+    "loggers": {
+        # Django would quote the path of every refused request, and libraries quote URLs at lower levels.
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["crashes"]},
+        "operations": {"level": LOG_LEVEL.upper()},
+        "speech": {"level": LOG_LEVEL.upper()},
+    },
 }

@@ -74,7 +74,7 @@ class UserAdmin(DjangoUserAdmin):
         return super().changelist_view(request, {"title": "Users"})
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        form = Invitation(request.POST or None)
+        form = Invitation(request.POST or None, label_suffix="")
         if form.is_valid():
             given = form.cleaned_data
             try:

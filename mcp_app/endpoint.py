@@ -2,21 +2,25 @@
 
 import asyncio
 import json
+import logging
 
+from django import db
 from django.conf import settings
-from django.db import connection
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from accounts import bearer
-from accounts.callers import Caller
+from accounts.callers import Caller, MissingScopes
 from mcp_app.server import Server, current_caller
-from system.errors import Code, Refusal
+from system.errors import Code, Refusal, unexpected
 from system.models import System
 from system.origins import is_allowed_host, is_allowed_origin, public_origin
+from system.outages import outage
 from system.threads import in_thread
+
+logger = logging.getLogger(__name__)
 
 
 class Endpoint:
@@ -40,7 +44,13 @@ class Endpoint:
             body = await request.body()
         except ClientDisconnect:
             return
-        admitted = await in_thread(self._admit, request, body)
+        try:
+            admitted = await in_thread(self._admit, request, body)
+        except Refusal as too_many_calls:
+            admitted = _come_back(429, too_many_calls)
+        except db.Error as error:
+            logger.error("A call could not be admitted: %s", error)
+            admitted = _come_back(503, outage(error) or unexpected())
         if isinstance(admitted, Response):
             await admitted(scope, receive, send)
             return
@@ -85,16 +95,14 @@ class Endpoint:
             # The SDK would hold a GET open for good, though a stateless server has nothing to send on it.
             return _refuse(405, Code.INVALID_ARGUMENT, "Send MCP messages by POST.", {"Allow": "POST"})
         if caller.app and (missing := caller.lacks(self._scopes_called_for(body))):
-            # The client asks for exactly these, so they include what it already has.
-            scopes = (*sorted(caller.scopes), *missing)
-            challenge = bearer.challenge(origin=origin, resource_path=as_called, scopes=scopes)
-            message = f"This needs the {' and '.join(missing)} permission."
-            return _refuse(403, Code.INSUFFICIENT_SCOPE, message, {"WWW-Authenticate": challenge})
+            lack = MissingScopes(caller.scopes, missing)
+            challenge = bearer.challenge(origin=origin, resource_path=as_called, scopes=lack.to_ask_for)
+            return _refuse(403, lack.code, lack.message, {"WWW-Authenticate": challenge})
         return caller
 
     def _is_switched_on(self) -> bool:
         """Asked on every call, so without the cost of the ORM."""
-        with connection.cursor() as cursor:
+        with db.connection.cursor() as cursor:
             cursor.execute(self._switch_sql)
             return cursor.fetchone() is not None
 
@@ -112,3 +120,9 @@ class Endpoint:
 
 def _refuse(status: int, code: Code, message: str, headers: dict[str, str] | None = None) -> Response:
     return JSONResponse({"error": Refusal(code, message).as_json()}, status, headers)
+
+
+def _come_back(status: int, refusal: Refusal) -> Response:
+    return JSONResponse(
+        {"error": refusal.as_json()}, status, {"Retry-After": str(refusal.retry_after_seconds or 1)}
+    )

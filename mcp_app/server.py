@@ -24,6 +24,7 @@ from speech.talk import TemporaryLink
 from speech.waiting import OnProgress
 from system.build import VERSION
 from system.errors import Refusal, invalid, not_found, unexpected
+from system.outages import outage
 from system.schemas import explain
 from system.threads import in_thread
 
@@ -94,9 +95,9 @@ class Server(MCPServer):
             result = await self._run(self.tools[name], arguments, context)
         except Refusal as refusal:
             return _error(refusal)
-        except Exception:
+        except Exception as error:
             logger.exception("Tool %s failed", name)
-            return _error(unexpected())
+            return _error(outage(error) or unexpected())
         content = result.model_dump(mode="json")
         return types.CallToolResult(
             content=[_text(content), *_audio_links(result)], structured_content=content

@@ -1,6 +1,7 @@
 """A recording's audio in the storage: reading it, and removing it."""
 
 from collections.abc import Iterator
+from typing import BinaryIO, cast
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -16,7 +17,7 @@ from system.storage import delete_after_commit
 def read_samples(recording: Recording) -> Iterator[Samples]:
     """Exactly as they were made, for any recording in the library."""
     with default_storage.open(recording.master or recording.file) as file:
-        yield from read_file(file, "flac" if recording.master else recording.format)
+        yield from read_file(cast(BinaryIO, file), "flac" if recording.master else recording.format)
 
 
 def erase(recordings: QuerySet[Recording]) -> int:

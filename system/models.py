@@ -47,10 +47,20 @@ class System(models.Model):
 
     queue_capacity = models.PositiveIntegerField(default=256, help_text="Unfinished requests, in all.")
     queue_capacity_per_user = models.PositiveIntegerField(default=64, help_text="Operators are exempt.")
+    calls_per_minute_per_user = models.PositiveIntegerField(
+        default=3000,
+        validators=[MinValueValidator(1)],
+        help_text="To MCP and REST, for each web process. Operators are exempt.",
+    )
     temporary_files = models.PositiveIntegerField(
         default=512, help_text="Recordings behind the expiring links of talk_simple and talk_advanced."
     )
     temporary_mebibytes = models.PositiveIntegerField("temporary MiB", default=512)
+    temporary_percent_per_user = models.PositiveIntegerField(
+        default=50,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text="One account's share of those files and MiB. Operators are exempt.",
+    )
     upload_mebibytes_per_user = models.PositiveIntegerField(
         "upload MiB per user",
         default=256,
@@ -117,6 +127,7 @@ class Worker(models.Model):
     ready_models = models.JSONField(default=list)
     resident_models = models.JSONField(default=list)
     gpu_memory = models.JSONField(null=True)
+    fingerprint = models.CharField(max_length=16, blank=True, help_text="Of its secret key and storage.")
     heartbeat_at = models.DateTimeField()
 
     def __str__(self) -> str:
@@ -125,3 +136,14 @@ class Worker(models.Model):
     @classmethod
     def live(cls) -> "models.QuerySet[Worker]":
         return cls.objects.filter(heartbeat_at__gt=timezone.now() - HEARTBEAT_TIMEOUT)
+
+
+class VoiceList(models.Model):
+    """A file that names voices, from a worker's models folder, for web processes that cannot see that folder."""
+
+    path = models.CharField(primary_key=True, max_length=300)
+    digest = models.CharField(max_length=64)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.path

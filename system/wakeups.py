@@ -1,7 +1,8 @@
 """Wake-ups between this installation's processes.
 
 They are hints: one may come twice or never, so whoever waits also looks at the database now and then.
-Each listening process binds a datagram socket in one private folder, and a wake-up goes to all of them.
+With Redis they go over the channel layer. Without it, each listening process binds a datagram socket in one
+private folder, and a wake-up goes to all of them.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 from django.conf import settings
 from django.db import transaction
@@ -30,39 +32,63 @@ def _folder() -> Path:
     return Path(tempfile.gettempdir()) / f"voicebooth-{installation}"
 
 
+class _Carrier(Protocol):
+    def send(self, topic: str) -> None: ...
+
+    def listen(self, deliver: Callable[[str], None]) -> None: ...
+
+
+class _Datagrams:
+    def send(self, topic: str) -> None:
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            sender.setblocking(False)
+            for path in _folder().glob("*"):
+                try:
+                    sender.sendto(topic.encode(), str(path))
+                except ConnectionRefusedError:
+                    path.unlink(missing_ok=True)  # its process has died
+                except OSError:
+                    continue  # its buffer is full, or it has just gone
+
+    def listen(self, deliver: Callable[[str], None]) -> None:
+        _folder().mkdir(mode=0o700, exist_ok=True)
+        receiver = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        receiver.bind(str(_folder() / f"{os.getpid()}-{secrets.token_hex(2)}"))
+
+        def receive() -> None:
+            while True:
+                deliver(receiver.recv(256).decode())
+
+        threading.Thread(target=receive, name="wakeups", daemon=True).start()
+
+
+@cache
+def _carrier(pid: int) -> _Carrier:
+    """One for each process: a forked child has no copy of its parent's threads."""
+    if not settings.REDIS_URL:
+        return _Datagrams()
+    from system.redis_wakeups import Relay  # which imports the Redis client
+
+    return Relay()
+
+
 def notify(topic: str) -> None:
     """Wake the topic's listeners once the current transaction, if any, has committed."""
-    transaction.on_commit(lambda: _send(topic), robust=True)
-
-
-def _send(topic: str) -> None:
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-        sender.setblocking(False)
-        for path in _folder().glob("*"):
-            try:
-                sender.sendto(topic.encode(), str(path))
-            except ConnectionRefusedError:
-                path.unlink(missing_ok=True)  # its process has died
-            except OSError:
-                continue  # its buffer is full, or it has just gone
+    with _lock:
+        carrier = _carrier(os.getpid())
+    transaction.on_commit(lambda: carrier.send(topic), robust=True)
 
 
 @cache
 def _start_listening(pid: int) -> None:
-    """Once per process: a forked child has no copy of its parent's thread."""
-    _folder().mkdir(mode=0o700, exist_ok=True)
-    receiver = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-    receiver.bind(str(_folder() / f"{pid}-{secrets.token_hex(2)}"))
+    _carrier(pid).listen(_deliver)
 
-    def dispatch() -> None:
-        while True:
-            topic = receiver.recv(256).decode()
-            with _lock:
-                for callback, wanted in _callbacks.items():
-                    if wanted == topic:
-                        callback()
 
-    threading.Thread(target=dispatch, name="wakeups", daemon=True).start()
+def _deliver(topic: str) -> None:
+    with _lock:
+        for callback, wanted in _callbacks.items():
+            if wanted == topic:
+                callback()
 
 
 @contextmanager

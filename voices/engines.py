@@ -1,12 +1,13 @@
 """This installation's engines, in the order that their voices are listed. A new engine is one more line here."""
 
 from functools import cache
+from typing import cast
 
 from cachetools.func import ttl_cache
 from django.conf import settings
 
 from engines.base import Catalog
-from engines.kokoro.catalog import KokoroCatalog
+from engines.kokoro.catalog import KokoroCatalog, Precision
 from engines.piper.catalog import PiperCatalog
 from engines.qwen.catalog import QwenCatalog
 from engines.remote import RemoteCatalog, RemoteSettings
@@ -18,7 +19,7 @@ from system.models import System
 def catalogs() -> dict[str, Catalog]:
     folder = settings.MODELS_DIR
     engines = [
-        KokoroCatalog(folder, settings.PRECISION),
+        KokoroCatalog(folder, cast(Precision, settings.PRECISION)),
         PiperCatalog(folder),
         QwenCatalog(folder),
         RemoteCatalog(remote_settings),

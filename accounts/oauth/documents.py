@@ -3,10 +3,10 @@
 The toolkit's own fetcher is off: it would fetch for anonymous callers, and times each read instead of the whole.
 """
 
-import ipaddress
 import socket
 from contextlib import suppress
 from datetime import timedelta
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import anyio
@@ -18,13 +18,13 @@ from oauthlib.uri_validate import is_absolute_uri
 from accounts.models import Client, User
 from accounts.oauth.clients import MAX_METADATA_BYTES, read_metadata, unusable
 from accounts.oauth.limits import count_attempt
+from system.addresses import Reach, reach_of
 
 FETCH_SECONDS = 5.0
 KEPT_FOR = timedelta(minutes=5)
 
 _MAX_URL_LENGTH = 255
 _CONNECT_SECONDS = 2
-_GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
 
 
 def names_a_document(client_id: str) -> bool:
@@ -66,16 +66,6 @@ def _is_document_url(url: str) -> bool:
     return plain_host and bool(parts.path) and not {".", ".."} & set(parts.path.split("/"))
 
 
-def _is_public(text: str) -> bool:
-    address = ipaddress.ip_address(text)
-    # Mapped, NAT64, 6to4 and Teredo addresses can each wrap a private IPv4 one.
-    if isinstance(address, ipaddress.IPv6Address) and (
-        address not in _GLOBAL_UNICAST or address.sixtofour or address.teredo
-    ):
-        return False
-    return address.is_global and not address.is_multicast
-
-
 async def _fetch(document_url: str) -> bytes:
     with (
         suppress(OSError, UnicodeError, httpx2.HTTPError, httpx2.InvalidURL),
@@ -86,7 +76,7 @@ async def _fetch(document_url: str) -> bytes:
             socket.getaddrinfo, url.raw_host.decode(), None, 0, socket.SOCK_STREAM, abandon_on_cancel=True
         )
         addresses = [str(entry[4][0]) for entry in found]
-        if all(map(_is_public, addresses)):
+        if all(reach_of(ip_address(address)) is Reach.PUBLIC for address in addresses):
             for address in addresses:
                 with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
                     return await _download(url, address)

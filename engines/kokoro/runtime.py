@@ -19,7 +19,7 @@ from engines.kokoro.likeness.stored import Likeness
 from engines.kokoro.network import Network, best_hardware
 from engines.resident import Resident
 
-_RESIDENT_BYTES = 500 * 2**20
+_RESIDENT_BYTES = 650 * 2**20
 # The model takes 510, but memory grows with the length: this is about 15 seconds.
 _PIECE_PHONEMES = 250
 _CLAUSE_PAUSE_SAMPLES = SAMPLE_RATE // 5

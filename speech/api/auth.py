@@ -1,11 +1,14 @@
 """REST callers: a bearer key or token, or the dashboard's session."""
 
 from django.conf import settings
+from django.contrib.auth import get_user
 from django.http import HttpRequest
 from ninja.security import APIKeyCookie, HttpBearer
 
 from accounts import bearer
 from accounts.callers import Caller
+from accounts.models import User
+from accounts.rates import count_call
 from system.origins import public_origin
 from system.threads import in_thread
 
@@ -36,5 +39,12 @@ class Session(APIKeyCookie):
         return super()._get_key(request) if has_session else None
 
     async def authenticate(self, request: HttpRequest, key: str | None) -> Caller | None:
-        user = await request.auser() if key else None
-        return Caller(user, origin_of(request)) if user and user.is_authenticated else None
+        # On the shared pool: the request's own thread would hold a database connection for as long as it waits.
+        return await in_thread(_signed_in, request) if key else None
+
+
+def _signed_in(request: HttpRequest) -> Caller | None:
+    if not isinstance(user := get_user(request), User):
+        return None
+    count_call(user)
+    return Caller(user, origin_of(request))

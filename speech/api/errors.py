@@ -9,8 +9,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from accounts import bearer
+from accounts.callers import MissingScopes
 from speech.api.auth import RESOURCE_PATH, origin_of
 from system.errors import Code, Refusal, invalid, unexpected
+from system.outages import outage
 from system.schemas import explain
 
 logger = logging.getLogger(__name__)
@@ -53,11 +55,12 @@ def error_response(request: HttpRequest, error: Exception) -> HttpResponse:
         response["Retry-After"] = refusal.retry_after_seconds
     if refusal.code == Code.NO_BACKEND:
         response["X-Should-Retry"] = "false"  # OpenAI's clients would otherwise repeat any 503
-    if status == 401:
+    if status == 401 or isinstance(refusal, MissingScopes):
         response["WWW-Authenticate"] = bearer.challenge(
             origin=origin_of(request),
             resource_path=RESOURCE_PATH,
             token_sent="Authorization" in request.headers,
+            scopes=refusal.to_ask_for if isinstance(refusal, MissingScopes) else (),
         )
     return response
 
@@ -87,7 +90,7 @@ def _as_refusal(error: Exception) -> tuple[Refusal, int | None]:
         case HttpError():
             return invalid(str(error)), error.status_code
     logger.error("A request failed", exc_info=error)
-    return unexpected(), None
+    return outage(error) or unexpected(), None
 
 
 def _own_location(location: tuple[Any, ...]) -> tuple[Any, ...]:

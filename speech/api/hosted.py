@@ -21,7 +21,7 @@ from system.threads import in_thread
 router = Router()
 
 Filters = TypeVar("Filters", bound=Arguments)
-IdempotencyKey = Annotated[str, Header(alias="Idempotency-Key")]  # type: ignore[type-arg]
+IdempotencyKey = Annotated[str, Header(alias="Idempotency-Key")]
 
 
 class Durable(Arguments):

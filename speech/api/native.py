@@ -35,7 +35,7 @@ from system.threads import in_thread
 
 router = Router()
 
-Label = Annotated[str, Header(alias="X-Qwen-Request-ID", pattern=r"^[A-Za-z0-9-]{0,80}$")]  # type: ignore[type-arg]
+Label = Annotated[str, Header(alias="X-Qwen-Request-ID", pattern=r"^[A-Za-z0-9-]{0,80}$")]
 
 
 @router.post(

@@ -48,5 +48,5 @@ def to_pcm(samples: Samples) -> bytes:
     return np.rint(samples * 32768).clip(-32768, 32767).astype("<i2").tobytes()
 
 
-def from_pcm(pcm: bytes) -> Samples:
+def from_pcm(pcm: bytes | memoryview) -> Samples:
     return np.frombuffer(pcm, "<i2").astype(np.float32) / np.float32(32768)

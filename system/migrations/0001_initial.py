@@ -69,6 +69,14 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(default=64, help_text="Operators are exempt."),
                 ),
                 (
+                    "calls_per_minute_per_user",
+                    models.PositiveIntegerField(
+                        default=3000,
+                        help_text="To MCP and REST, for each web process. Operators are exempt.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                    ),
+                ),
+                (
                     "temporary_files",
                     models.PositiveIntegerField(
                         default=512,
@@ -78,6 +86,17 @@ class Migration(migrations.Migration):
                 (
                     "temporary_mebibytes",
                     models.PositiveIntegerField(default=512, verbose_name="temporary MiB"),
+                ),
+                (
+                    "temporary_percent_per_user",
+                    models.PositiveIntegerField(
+                        default=50,
+                        help_text="One account's share of those files and MiB. Operators are exempt.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                    ),
                 ),
                 (
                     "upload_mebibytes_per_user",
@@ -165,6 +184,14 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="VoiceList",
+            fields=[
+                ("path", models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ("digest", models.CharField(max_length=64)),
+                ("content", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Worker",
             fields=[
                 ("name", models.CharField(max_length=200, primary_key=True, serialize=False)),
@@ -173,6 +200,10 @@ class Migration(migrations.Migration):
                 ("ready_models", models.JSONField(default=list)),
                 ("resident_models", models.JSONField(default=list)),
                 ("gpu_memory", models.JSONField(null=True)),
+                (
+                    "fingerprint",
+                    models.CharField(blank=True, help_text="Of its secret key and storage.", max_length=16),
+                ),
                 ("heartbeat_at", models.DateTimeField()),
             ],
         ),

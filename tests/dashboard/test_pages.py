@@ -12,7 +12,7 @@ from accounts.models import ApiKey
 from accounts.users import add_user
 from dashboard import urls
 from speech import jobs, links
-from speech.models import Recording
+from speech.models import Recording, Transcript
 from system.errors import unexpected
 from system.models import System
 from tests.accounts.apps import App, visitor
@@ -165,6 +165,14 @@ def test_a_download_shows_its_progress_and_a_failure_its_cause(caller, client):
     jobs.fail(lease.job_id, lease.rows(), unexpected())
     row = client.get(reverse("request_row"), {"request_id": "mine"}).text
     assert "tell the operator. Nothing was charged." in row
+
+
+def test_a_recording_shows_the_sentences_that_were_heard_differently(client, record):
+    recording = record("One. Two.")
+    differences = [{"sentence": 2, "expected": "Two.", "heard": MARKUP}]
+    Transcript.objects.update(verification={"passed": 1, "unchecked": 0, "differences": differences})
+    page = client.get(reverse("recording", args=[recording.pk])).text
+    assert f"Sentence 2</a> was heard as “<bdi>{html.escape(MARKUP)}</bdi>”" in page
 
 
 def test_a_pronunciation_is_saved_and_removed(client):

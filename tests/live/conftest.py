@@ -18,7 +18,8 @@ from speech.models import Job
 from system import wakeups
 from system.models import System
 from system.tokens import new_id
-from tests.server import PIPER_VOICE, Server
+from tests.engines.speech_server import speech_server
+from tests.server import PIPER_VOICE, Server, eventually
 
 
 @contextmanager
@@ -84,6 +85,16 @@ class Person:
         assert reply.is_success, reply.text
         return reply.json()
 
+    def upload(self, data):
+        """A reference's id."""
+        reply = self.http.post("/api/references", files={"file": ("speaker", data)})
+        assert reply.is_success, reply.text
+        return reply.json()["reference_id"]
+
+    def clone(self, reference_id, name="Grandma", **fields):
+        order = {"request_id": new_id(), "reference_id": reference_id, "name": name, "wait_seconds": 50}
+        return self.call("clone_voice", **order | fields)
+
     @property
     def balance(self):
         return ledger.balance_micros(self.user)
@@ -117,3 +128,25 @@ def owner(person):
 @pytest.fixture
 def outsider(person):
     return person()
+
+
+@pytest.fixture
+def remote(server, person):
+    """A mock of vLLM-Omni as the server's remote engine. It clones and designs at once, and says a tone."""
+    with speech_server() as mock, using_remote(person(), mock.base_url, mock.model, "default"):
+        yield mock
+
+
+@contextmanager
+def using_remote(somebody, url, model, voice, **fields):
+    def is_seen(wanted):
+        return somebody.http.get(f"/api/voices/remote:{voice}").is_success == wanted
+
+    settings = {"remote_clones": True, "remote_designs": True, "remote_languages": "en, ar"} | fields
+    System.objects.update(remote_url=url, remote_model=model, remote_voices=voice, **settings)
+    eventually(lambda: is_seen(True))
+    try:
+        yield
+    finally:
+        System.objects.update(remote_url="")
+        eventually(lambda: is_seen(False))

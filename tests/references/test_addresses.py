@@ -4,7 +4,8 @@ import httpx2
 import pytest
 
 from tests.references.refusals import refused
-from voices.references.addresses import Reach, permitted_reach, reach_of
+from system.addresses import Reach, reach_of
+from voices.references.addresses import permitted_reach
 
 ADDRESSES = {
     Reach.PUBLIC: "93.184.216.34 172.32.0.1 100.128.0.1 2606:2800::1 ::ffff:93.184.216.34 64:ff9b::5db8:d822",

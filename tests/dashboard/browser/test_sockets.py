@@ -1,9 +1,11 @@
 import pytest
 
+from speech import jobs
 from tests.accounts.apps import visitor
+from tests.dashboard.browser.steps import LONG_SCRIPT
 
-LISTEN = """requestId => new Promise(resolve => {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/dashboard/live?request_id=${requestId}`);
+LISTEN = """query => new Promise(resolve => {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/dashboard/live?${query}`);
   const heard = [];
   socket.onmessage = ({ data }) => heard.push(JSON.parse(data).status);
   socket.onclose = ({ code }) => resolve([...heard, code]);
@@ -15,7 +17,21 @@ def test_only_its_owner_hears_of_a_request(browse, owner, outsider):
     for somebody, heard in [(owner, ["completed", 4000]), (outsider, [4404]), (None, [4401])]:
         page = browse(somebody)
         page.goto("/sign-in/")
-        assert page.evaluate(LISTEN, request_id) == heard
+        assert page.evaluate(LISTEN, f"request_id={request_id}") == heard
+
+
+def test_the_latest_of_a_kind_is_ones_own(browse, owner, outsider):
+    owner.voiceover(LONG_SCRIPT, wait_seconds=0)
+    page = browse(outsider)
+    page.goto("/sign-in/")
+    assert page.evaluate(LISTEN, "kind=speech") == [4404]
+
+    page = browse(owner)
+    page.goto("/sign-in/")
+    page.on(
+        "websocket", lambda socket: socket.on("framereceived", lambda _: jobs.cancel(owner.jobs.get().id))
+    )
+    assert page.evaluate(LISTEN, "kind=speech")[-2:] == ["cancelled", 4000]
 
 
 @pytest.mark.parametrize(("origin", "status"), [("own", 101), ("https://elsewhere.example", 403), ("", 403)])

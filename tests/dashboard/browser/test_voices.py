@@ -1,9 +1,13 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browser.steps import button, hear, link
 from tests.dashboard.markup import MARKUP
 from tests.engines.kokoro_files import ensure_kokoro
+from tests.engines.speech_server import VOXCPM2, speech_server
+from tests.live.conftest import using_remote
 from tests.references import recordings
 from tests.server import PIPER_VOICE
 from voices.models import Reference, VoiceProfile
@@ -47,18 +51,29 @@ def test_a_clone_needs_consent_shows_its_progress_and_can_be_cancelled(page, own
     assert owner.balance == 10_000_000 and not VoiceProfile.objects.filter(owner=owner.user).exists()
 
 
-def test_the_microphone_gives_a_reference(page, owner):
-    page.route("**/api/clones", lambda _: None)  # a tone is not worth a minute of fitting
-    page.goto("/dashboard/voices/clone")
-    page.get_by_label("Name", exact=True).fill("Me")
-    page.get_by_label(CONSENT).check()
-    button(page, "Record").click()
-    button(page, "Stop (0:04)").click()
-    expect(page.locator("#reference")).to_be_visible()
-    with page.expect_response("**/api/references") as upload:
+def test_a_voice_from_the_microphone_is_saved_and_a_likeness_can_be_made_again(page, owner):
+    with speech_server() as remote, using_remote(owner, remote.base_url, VOXCPM2, "default"):
+        page.goto("/dashboard/voices/clone")
+        button(page, "Record").click()
+        page.get_by_label("Name", exact=True).fill("Me")
+        page.get_by_text("Transcript, description and labels").click()
+        page.get_by_label("Exactly what the recording says").fill("Hum.")
+        page.get_by_label(CONSENT).check()
+        page.get_by_role("button", name=re.compile(r"Stop \((?!0:0[0-3])")).click()
+        expect(page.locator("#reference")).to_be_visible()
         button(page, "Clone the voice").click()
-    assert upload.value.ok, upload.value.text()
-    assert Reference.objects.get(user=owner.user).mime_type == "audio/webm"
+        expect(page.get_by_text("Clone, on Remote")).to_be_visible()
+        assert Reference.objects.get(user=owner.user).mime_type == "audio/webm"
+        assert owner.balance == 10_000_000 - 10_000
+        page.wait_for_load_state()
+        button(page, "The original recording").click()
+        hear(page)
+
+        VoiceProfile.objects.filter(owner=owner.user).update(engine="kokoro")
+        page.reload()
+        with page.expect_response("**/api/clones") as again:
+            button(page, "Make it a true clone").click()
+        assert again.value.status == 202
 
 
 def test_designing_editing_using_and_deleting_a_voice(page, owner, kokoro):

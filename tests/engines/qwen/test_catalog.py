@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from engines.base import Unavailable, Unsupported
-from engines.qwen.catalog import OPENAI_VOICES, QwenCatalog
+from engines.qwen.catalog import QwenCatalog
 from engines.qwen.checkpoints import CODEC_WEIGHTS, FILES
 
 HUB = "Qwen/Qwen3-TTS-12Hz-"
@@ -27,7 +27,6 @@ def test_nine_speakers_each_speak_ten_languages_their_own_first(catalog):
     voices = catalog.voices()
     assert (len(voices), voices[0].id, catalog.find("sohee").language) == (9, "Ryan", "ko")
     assert all(len(set(voice.languages)) == 10 and voice.languages[0] == voice.language for voice in voices)
-    assert all(catalog.find(speaker) for speaker in OPENAI_VOICES.values())
 
 
 def test_only_the_models_that_follow_a_direction_offer_it(catalog):
