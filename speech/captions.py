@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 LINE_CHARACTERS = 42
@@ -16,6 +17,7 @@ _WIDE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _CLAUSE_END = tuple(",;:—–，、；：،")
 # SubRip has no escapes. An invisible word joiner keeps players from taking text for a tag or a time.
 _SUBRIP_MARKUP = re.compile(r"<(?=\S)|\{(?=\S)|--(?=>)|\\(?=[Nnh])")
+_wrap = partial(textwrap.wrap, break_on_hyphens=False)
 
 Sentences = list[dict[str, Any]]
 
@@ -58,7 +60,7 @@ def _cue_end(text: str, words: list[list[Any]], offsets: list[int], first: int, 
     while (
         most < len(words)
         and words[most][2] - words[first][1] <= _CUE_SECONDS
-        and len(textwrap.wrap(text[offsets[first] : offsets[most + 1]], width)) <= 2
+        and len(_wrap(text[offsets[first] : offsets[most + 1]], width)) <= 2
     ):
         most += 1
     if most == len(words):
@@ -74,11 +76,11 @@ def _cue_end(text: str, words: list[list[Any]], offsets: list[int], first: int, 
 
 def _lines(text: str, width: int) -> list[str]:
     """Two lines are made as even as they can be."""
-    lines = textwrap.wrap(text, width, break_on_hyphens=False)
+    lines = _wrap(text, width)
     if len(lines) == 2:
         splits_words = " " not in text.strip()
         for narrower in range(len(text) // 2, width):
-            even = textwrap.wrap(text, narrower, break_on_hyphens=False, break_long_words=splits_words)
+            even = _wrap(text, narrower, break_long_words=splits_words)
             if len(even) == 2:
                 return even
     return lines

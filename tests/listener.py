@@ -30,7 +30,8 @@ def _at_16k(frames):
 def _words_in(samples):
     processor, model = _whisper()
     features = processor(samples, sampling_rate=16000, return_tensors="pt").input_features
-    tokens = model.generate(features, language="en", task="transcribe")
+    # Without timestamps it can stop at the first pause.
+    tokens = model.generate(features, language="en", task="transcribe", return_timestamps=True)
     return words(processor.batch_decode(tokens, skip_special_tokens=True)[0])
 
 

@@ -48,7 +48,7 @@ def test_captions_keep_the_scripts_spelling_and_follow_pauses_and_speed(owner):
 def test_a_retake_says_and_charges_only_what_changed(owner, options):
     first = owner.voiceover(SCRIPT, **options)["voiceover"]
     receipt = retake(owner, first, text=SCRIPT.replace("a warm coat", "an umbrella"))
-    assert receipt["charged_usd"] == "0.00027"  # 18 characters
+    assert receipt["charged_usd"] == "0.000270"  # 18 characters
     second = receipt["voiceover"]
     same = [
         old == new for old, new in zip(sentences_of(owner, first), sentences_of(owner, second), strict=True)
@@ -84,9 +84,7 @@ def test_sentences_are_said_again_by_number_or_for_a_new_pronunciation(owner):
 
 
 def test_a_target_within_reach_is_met_and_one_beyond_it_costs_nothing(owner):
-    text = (
-        "The river runs past the old mill. [pause:0.5s] Children play on its banks. Nobody minds the noise."
-    )
+    text = "The river runs past the old house. [pause:0.5s] Children play in the water. Nobody minds the noise."
     natural = owner.voiceover(text)["voiceover"]["seconds"]
     for factor in (0.9, 1.15):
         target = round(natural * factor, 2)

@@ -40,7 +40,7 @@ def test_only_the_models_that_follow_a_direction_offer_it(catalog):
     [
         ({"mode": "custom", "voice": "ryan"}, "0.6B-CustomVoice"),
         ({"mode": "custom", "directed": True}, "1.7B-CustomVoice"),
-        ({"mode": "clone", "model": "TTS-1"}, "0.6B-Base"),
+        ({"mode": "clone"}, "0.6B-Base"),
         ({"mode": "clone", "model": f"{HUB}1.7B-Base"}, "1.7B-Base"),
         ({"mode": "clone", "model": "1.7b-base"}, "1.7B-Base"),
         ({"mode": "design", "directed": True}, "1.7B-VoiceDesign"),
