@@ -6,7 +6,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.dashboard.browser.conftest import chromium  # noqa: F401
+from tests.chromium import launched_chromium
 
 HOST = """<iframe sandbox="allow-scripts" allow="autoplay" srcdoc="{page}" width="500"></iframe>
 <script>
@@ -34,7 +34,7 @@ def test_the_prompt_carries_the_scenes(owner):
     assert prompt.messages[0].content.text.endswith("1. Dawn.")
 
 
-def test_the_player_waits_for_its_take_and_plays_it_with_captions(owner, request):
+def test_the_player_waits_for_its_take_and_plays_it_with_captions(owner):
     tools = {tool.name: tool for tool in from_server(owner, lambda client: client.list_tools()).tools}
     assert tools["import_voice_reference"].meta == {"openai/fileParams": ["file"]}
     uri = tools["generate_voiceover"].meta["ui"]["resourceUri"]
@@ -48,16 +48,16 @@ def test_the_player_waits_for_its_take_and_plays_it_with_captions(owner, request
 
     policy = f"default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; media-src {origin}"
     meta = f'<meta http-equiv="Content-Security-Policy" content="{policy}; connect-src {origin}">'
-    page = request.getfixturevalue("chromium").new_page()
-    page.expose_function("relay", relay)
-    page.goto(f"{origin}/healthz")
-    page.set_content(
-        HOST.format(page=html.escape(meta + app.text), result=json.dumps({"structuredContent": pending}))
-    )
-    player = page.frame_locator("iframe")
-    expect(player.locator("#caption")).to_have_text("Pay $45 <b>now</b>.")
-    player.get_by_role("button", name="Open the recording").click()
-    page.wait_for_function("window.opened?.includes('/tts/artifacts/')")
-    player.locator("audio").evaluate("audio => { audio.playbackRate = 4; return audio.play(); }")
-    expect(player.locator("mark")).to_have_text("slowly.")
-    page.close()
+    with launched_chromium() as chromium:
+        page = chromium.new_page()
+        page.expose_function("relay", relay)
+        page.goto(f"{origin}/healthz")
+        page.set_content(
+            HOST.format(page=html.escape(meta + app.text), result=json.dumps({"structuredContent": pending}))
+        )
+        player = page.frame_locator("iframe")
+        expect(player.locator("#caption")).to_have_text("Pay $45 <b>now</b>.")
+        player.get_by_role("button", name="Open the recording").click()
+        page.wait_for_function("window.opened?.includes('/tts/artifacts/')")
+        player.locator("audio").evaluate("audio => { audio.playbackRate = 4; return audio.play(); }")
+        expect(player.locator("mark")).to_have_text("slowly.")

@@ -1,34 +1,24 @@
 """Chromium against the running server. Any error in a page's console fails its test."""
 
-import shutil
-
 import pytest
 from django.conf import settings
-from playwright.sync_api import expect, sync_playwright
 
 from tests.accounts.apps import visitor
+from tests.chromium import launched_chromium
 from tests.live.conftest import outsider, owner, person, running_server, server  # noqa: F401
 from tests.references import recordings
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
 def chromium(tmp_path_factory):
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        # Playwright keeps an event loop on this thread, which Django would take for async code.
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        sound = tmp_path_factory.mktemp("microphone") / "tone.wav"
-        sound.write_bytes(recordings.encode(recordings.tone(10)))
-        microphone = [
-            "--use-fake-device-for-media-stream",
-            "--use-fake-ui-for-media-stream",
-            f"--use-file-for-fake-audio-capture={sound}",
-        ]
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-        yield playwright.chromium.launch(executable_path=program, args=[*microphone, offline])
+    sound = tmp_path_factory.mktemp("microphone") / "tone.wav"
+    sound.write_bytes(recordings.encode(recordings.tone(10)))
+    with launched_chromium(
+        "--use-fake-device-for-media-stream",
+        "--use-fake-ui-for-media-stream",
+        f"--use-file-for-fake-audio-capture={sound}",
+    ) as browser:
+        yield browser
 
 
 @pytest.fixture
