@@ -3,7 +3,8 @@ from django.db import models
 from oauth2_provider.models import AbstractApplication
 
 
-class User(AbstractUser):
+# The stubs cannot follow the toolkit's relation from an app to its user.
+class User(AbstractUser):  # type: ignore[django-manager-missing]
     """An operator is a superuser: they may enter the admin, and have no credit limit."""
 
 

@@ -11,6 +11,7 @@ from accounts import ledger
 from accounts.models import ApiKey, Connection, SignInLink, User
 from accounts.oauth.connections import disconnect_all
 from system.errors import Code, Refusal, invalid, not_found
+from system.models import System
 from system.tokens import digest, new_id, new_token
 
 FIRST_OPERATOR = "operator"
@@ -46,7 +47,9 @@ def first_operator() -> User | None:
     return User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
 
 
+@transaction.atomic
 def ensure_operator() -> User:
+    System.lock()  # several machines may start at once
     return first_operator() or add_user(FIRST_OPERATOR, operator=True)
 
 

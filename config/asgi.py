@@ -8,7 +8,7 @@ from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.core.asgi import get_asgi_application
-from django.urls import path, re_path
+from django.urls import Resolver404, path, re_path, resolve
 from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dashboard.live import Follower
 from mcp_app.endpoint import Endpoint
+from operations.observing import observed
 
 
 class _StaticFiles(StaticFiles):
@@ -59,10 +60,21 @@ async def _http(scope: Scope, receive: Receive, send: Send) -> None:
     await app(scope, receive, send)
 
 
+def _route_of(path: str) -> str:
+    if path.startswith(settings.STATIC_URL):
+        return settings.STATIC_URL
+    if path.rstrip("/") in _endpoints:
+        return path.rstrip("/")
+    try:
+        return f"/{resolve(path).route}"
+    except Resolver404:
+        return "unknown"
+
+
 _sockets = URLRouter(
     [
         path("dashboard/live", AuthMiddlewareStack(Follower.as_asgi())),
         re_path("", WebsocketDenier.as_asgi()),
     ]
 )
-application = ProtocolTypeRouter({"http": _http, "websocket": _sockets})
+application = ProtocolTypeRouter({"http": observed(_http, _route_of), "websocket": _sockets})

@@ -47,6 +47,7 @@ BEHIND_HTTPS = BASE_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_HTTPS
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_HTTPS else None
 SECURE_SSL_HOST = urlsplit(BASE_URL).netloc or None
+SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]  # asked of each process, behind the proxy
 SECURE_HSTS_SECONDS = 365 * 86_400 * BEHIND_HTTPS
 # HSTS for subdomains, and its preload list, would bind sites that are not this one.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
@@ -56,6 +57,7 @@ CSRF_COOKIE_NAME = "voicebooth_csrf"
 # A voiceover's 200,000 characters, each escaped as a JSON surrogate pair, take 2.4 MB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 3 * 2**20
 AUDIO_UPLOAD_MAX_BYTES = 26 * 2**20
+BODIES_IN_MEMORY_MAX_BYTES = 6 * AUDIO_UPLOAD_MAX_BYTES
 AUDIO_UPLOAD_PATHS = (
     "/tts/uploads/",
     "/tts/generate-upload",
@@ -144,7 +146,10 @@ if REDIS_URL:
     CHANNEL_LAYERS = {
         "default": {
             "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-            "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 3}], "prefix": "voicebooth"},
+            "CONFIG": {
+                "hosts": [{"address": REDIS_URL, "socket_connect_timeout": 3}],
+                "prefix": "voicebooth",
+            },
         }
     }
 

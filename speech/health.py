@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from accounts.callers import Caller, needs
 from speech.models import Job
-from speech.submission import overloads
 from system.build import build
 from system.models import System, Worker
+from system.overloads import overloads
 from system.schemas import NoArguments
 from voices.builtin import AUTO, Chooser, model_of, ready_models
 from voices.engines import catalogs

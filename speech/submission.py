@@ -1,9 +1,10 @@
 """Accepting a request: its receipt, its hold on credit and its queue message are written together."""
 
+import logging
 import math
-from collections import Counter
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
@@ -17,14 +18,15 @@ from speech.audio.formats import FORMATS
 from speech.models import Job, Keep, Recording, Script
 from speech.score import Dictation, Score
 from system.errors import Code, Refusal, invalid
+from system.installation import fingerprint
 from system.models import System, Worker
+from system.overloads import overloads
 from system.tokens import new_id
+
+logger = logging.getLogger(__name__)
 
 # Speech can run this much longer than its estimate and still fit the room that was reserved for it.
 _LENGTH_MARGIN = 1.5
-
-# Requests that this process has turned away for lack of room.
-overloads: Counter[str] = Counter()
 
 
 def speech_price_micros(score: Score, system: System) -> int:
@@ -84,18 +86,25 @@ def submit(
         if isinstance(work, Score) and price_micros is None:
             job.price_micros = speech_price_micros(work, system)
         if isinstance(work, Score) and keep == Keep.LINK:
-            job.reserved_bytes = _reserve_temporary_room(work, system)
+            job.reserved_bytes = _reserve_temporary_room(caller.user, work, system)
         ledger.hold(caller, job.id, job.price_micros)
         job.save(force_insert=True)
         Script.objects.create(job=job, score=score_json)
         jobs.enqueue(job)
+    logger.info("Accepted job %s", job.id)
     return job
 
 
 def require_worker(engines: list[str]) -> None:
     """With no worker up at all, one is presumably starting, and the job may wait for it."""
-    offered = list(Worker.live().values_list("engines", flat=True))
-    if offered and not any(set(engines) <= set(theirs) for theirs in offered):
+    offered = list(Worker.live().values_list("engines", "fingerprint"))
+    # Such a worker would charge for audio that nobody can fetch.
+    if settings.SHARES_DATABASE and any(theirs not in ("", fingerprint()) for _, theirs in offered):
+        raise Refusal(
+            Code.UNAVAILABLE,
+            "A worker has another VOICEBOOTH_SECRET_KEY or storage than this server. Tell the operator.",
+        )
+    if offered and not any(set(engines) <= set(theirs) for theirs, _ in offered):
         raise Refusal(
             Code.NO_BACKEND,
             f"No running worker has {' and '.join(engines)}. Choose another voice, "
@@ -117,31 +126,36 @@ def _require_queue_room(user: User, system: System) -> None:
     raise Refusal(Code.CAPACITY_FULL, f"{reason} Send the same request again shortly.", retry_after_seconds=1)
 
 
-def _reserve_temporary_room(score: Score, system: System) -> int:
+def _reserve_temporary_room(user: User, score: Score, system: System) -> int:
     needed = int(FORMATS[score.format].max_bytes(score.estimated_seconds * _LENGTH_MARGIN))
-    capacity = system.temporary_mebibytes * 2**20
-    if needed > capacity:
+    share = 1 if user.is_superuser else system.temporary_percent_per_user / 100
+    files, size = system.temporary_files, system.temporary_mebibytes * 2**20
+    if needed > size * share:
         raise invalid(
-            f"This recording would not fit the {system.temporary_mebibytes} MiB store of temporary links. "
-            "Use generate_voiceover, a shorter text or a smaller format."
+            f"This recording would not fit this account's {system.temporary_mebibytes * share:g} MiB of the "
+            "store of temporary links. Use generate_voiceover, a shorter text or a smaller format."
         )
+    _require_store_room("The store", Q(), files, size - needed)
+    if share < 1:
+        own = "This account's share of the store"
+        _require_store_room(own, Q(user=user), files * share, size * share - needed)
+    return needed
+
+
+def _require_store_room(name: str, whose: Q, max_files: float, max_bytes: float) -> None:
     now = timezone.now()
     # Jobs are read first: one that finishes between the two reads then counts twice, never not at all.
-    promised = Job.objects.filter(status__in=Job.UNFINISHED, keep=Keep.LINK).aggregate(
+    promised = Job.objects.filter(whose, status__in=Job.UNFINISHED, keep=Keep.LINK).aggregate(
         files=Count("pk"), size=Sum("reserved_bytes", default=0)
     )
-    stored = Recording.objects.filter(keep=Keep.LINK, expires_at__gt=now).aggregate(
+    stored = Recording.objects.filter(whose, keep=Keep.LINK, expires_at__gt=now).aggregate(
         files=Count("pk"), size=Sum("size_bytes", default=0), next_expiry=Min("expires_at")
     )
-    if (
-        stored["files"] + promised["files"] >= system.temporary_files
-        or stored["size"] + promised["size"] + needed > capacity
-    ):
+    if stored["files"] + promised["files"] >= max_files or stored["size"] + promised["size"] > max_bytes:
         overloads["store"] += 1
         wait = (stored["next_expiry"] or now + timedelta(seconds=60)) - now
         raise Refusal(
             Code.CAPACITY_FULL,
-            "The store of temporary links is full. Try again when one has expired, or use generate_voiceover.",
+            f"{name} of temporary links is full. Try again when one has expired, or use generate_voiceover.",
             retry_after_seconds=math.ceil(wait.total_seconds()),
         )
-    return needed

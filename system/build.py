@@ -8,7 +8,17 @@ from functools import cache
 from django.conf import settings
 
 VERSION = "0.1.0"
-_PACKAGES = ("engines", "system", "accounts", "voices", "speech", "mcp_app", "dashboard", "operations", "config")
+_PACKAGES = (
+    "engines",
+    "system",
+    "accounts",
+    "voices",
+    "speech",
+    "mcp_app",
+    "dashboard",
+    "operations",
+    "config",
+)
 
 
 @dataclass(frozen=True)

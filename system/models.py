@@ -137,13 +137,17 @@ class Worker(models.Model):
     def live(cls) -> "models.QuerySet[Worker]":
         return cls.objects.filter(heartbeat_at__gt=timezone.now() - HEARTBEAT_TIMEOUT)
 
+    @classmethod
+    def ready_anywhere(cls) -> frozenset[str]:
+        return frozenset[str]().union(*cls.live().values_list("ready_models", flat=True))
+
 
 class VoiceList(models.Model):
     """A file that names voices, from a worker's models folder, for web processes that cannot see that folder."""
 
-    path = models.CharField(primary_key=True, max_length=300)
+    name = models.CharField(primary_key=True, max_length=300)
     digest = models.CharField(max_length=64)
     content = models.BinaryField()
 
     def __str__(self) -> str:
-        return self.path
+        return self.name

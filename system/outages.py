@@ -39,5 +39,7 @@ def outage(error: BaseException) -> Refusal | None:
     else:
         return None
     return Refusal(
-        Code.UNAVAILABLE, f"{cause} Try again later; if it persists, tell the operator.", retry_after_seconds=5
+        Code.UNAVAILABLE,
+        f"{cause} Try again later; if it persists, tell the operator.",
+        retry_after_seconds=5,
     )

@@ -72,7 +72,7 @@ def local_models() -> list[str]:
 @ttl_cache(ttl=1)
 def ready_models() -> frozenset[str]:
     """Those here or on any worker. Kept for a moment, since a list of voices asks hundreds of times."""
-    return frozenset(local_models()).union(*Worker.live().values_list("ready_models", flat=True))
+    return Worker.ready_anywhere().union(local_models())
 
 
 def leaves_choice(name: str) -> bool:

@@ -1,6 +1,7 @@
 """This installation's engines, in the order that their voices are listed. A new engine is one more line here."""
 
 from functools import cache
+from pathlib import Path
 from typing import cast
 
 from cachetools.func import ttl_cache
@@ -12,19 +13,28 @@ from engines.piper.catalog import PiperCatalog
 from engines.qwen.catalog import QwenCatalog
 from engines.remote import RemoteCatalog, RemoteSettings
 from engines.whisper.files import WhisperFiles
-from system.models import System
+from system.models import System, Worker
 
 
 @cache
 def catalogs() -> dict[str, Catalog]:
-    folder = settings.MODELS_DIR
+    folder, apart = settings.MODELS_DIR, settings.SHARES_DATABASE
     engines = [
         KokoroCatalog(folder, cast(Precision, settings.PRECISION)),
-        PiperCatalog(folder),
-        QwenCatalog(folder),
+        PiperCatalog(folder, workers_lists_folder() if apart else None),
+        QwenCatalog(folder, _workers_models if apart else tuple),
         RemoteCatalog(remote_settings),
     ]
     return {catalog.name: catalog for catalog in engines}
+
+
+def workers_lists_folder() -> Path:
+    return settings.DATA_DIR / "voice-lists"
+
+
+@ttl_cache(ttl=1)
+def _workers_models() -> frozenset[str]:
+    return Worker.ready_anywhere()
 
 
 def whisper_files() -> WhisperFiles:

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -8,6 +10,8 @@ from filelock import FileLock
 
 from engines.base import EngineError
 from system.errors import Refusal
+
+_MIGRATION_LOCK = 7860  # any number that every machine agrees on
 
 
 class Command(BaseCommand):
@@ -33,7 +37,17 @@ class Command(BaseCommand):
 
 
 def migrate_if_needed() -> None:
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+    with _lock_on_server() if settings.SHARES_DATABASE else FileLock(settings.DATA_DIR / "migrate.lock"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _lock_on_server() -> Iterator[None]:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()  # which lets go of the lock

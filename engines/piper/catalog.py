@@ -31,8 +31,10 @@ class _Index:
 class PiperCatalog(Catalog):
     name = "piper"
 
-    def __init__(self, models_dir: Path) -> None:
+    def __init__(self, models_dir: Path, others_lists: Path | None = None) -> None:
+        """`others_lists` is a folder with copies of other machines' `own_lists`."""
         self.folder = HubFolder(self.name, REPO, REVISION, models_dir / "piper")
+        self._others_lists = others_lists
 
     def voices(self) -> Sequence[Voice]:
         """Those that can speak here. A voice of many speakers is listed once."""
@@ -121,9 +123,14 @@ class PiperCatalog(Catalog):
                 f"lacks. Use {next(others, 'another engine')}, or import a voice that uses espeak-ng."
             )
 
-    def _index(self) -> _Index:
+    def own_lists(self) -> list[Path]:
+        """The files that name this machine's voices."""
         path = self.folder.path
-        sources = [*path.glob(_LIST), *sorted((path / IMPORTED).glob("*.onnx.json"))]
+        return [*path.glob(_LIST), *sorted((path / IMPORTED).glob("*.onnx.json"))]
+
+    def _index(self) -> _Index:
+        others = sorted(self._others_lists.glob("*.json")) if self._others_lists else []
+        sources = sorted(others + self.own_lists(), key=lambda source: source.name != _LIST)
         return _read_index(tuple((source, source.stat().st_mtime_ns) for source in sources))
 
 

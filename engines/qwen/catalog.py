@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from engines.base import Catalog, Mode, Model, Progress, Runtime, Unavailable, Unsupported, Voice
@@ -55,8 +55,9 @@ class QwenCatalog(Catalog):
     improvises = True
     longest_reference_seconds = 120
 
-    def __init__(self, models_dir: Path) -> None:
+    def __init__(self, models_dir: Path, ready_elsewhere: Callable[[], Collection[str]] = tuple) -> None:
         self._root = models_dir / ENGINE
+        self._ready_elsewhere = ready_elsewhere
 
     def voices(self) -> Sequence[Voice]:
         return SPEAKERS
@@ -72,7 +73,8 @@ class QwenCatalog(Catalog):
         if not able:
             raise Unsupported("Qwen3-TTS cannot direct a cloned voice. Leave the direction out.")
         if model == "auto":
-            return next((each for each in able if self.is_ready(each.id)), able[0]).model
+            ready = (each for each in able if self.is_ready(each.id) or each.id in self._ready_elsewhere())
+            return next(ready, able[0]).model
         named = _named(model)
         if named.mode != mode:
             raise Unsupported(

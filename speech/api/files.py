@@ -1,5 +1,6 @@
 """Sending a stored file, whole or by range, in constant memory."""
 
+import logging
 import re
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -14,11 +15,15 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from speech import captions, links
+from speech.api.errors import error_response
 from speech.audio.encoding import write_file
 from speech.audio.formats import FORMATS
 from speech.models import Recording, Transcript
 from speech.recordings import read_samples
+from system.errors import Code, Refusal
 from system.threads import in_thread
+
+logger = logging.getLogger(__name__)
 
 _BLOCK_BYTES = 2**19
 _ONE_RANGE = re.compile(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))", re.ASCII | re.IGNORECASE)
@@ -107,7 +112,13 @@ async def send_file(request: HttpRequest, stored: Stored) -> HttpResponseBase:
     status = 206 if wanted else 200
     if request.method == "HEAD":
         return HttpResponse(status=status, headers=headers)
-    return StreamingHttpResponse(_blocks(await in_thread(stored.open), span), status=status, headers=headers)
+    try:
+        file = await in_thread(stored.open)
+    except FileNotFoundError:
+        logger.error("%s is missing from the storage. Run `doctor`.", stored.name)
+        missing = Refusal(Code.UNAVAILABLE, "The recording's file is missing. Tell the operator.")
+        return error_response(request, missing)
+    return StreamingHttpResponse(_blocks(file, span), status=status, headers=headers)
 
 
 def _byte_range(header: str, size: int) -> range | None:

@@ -186,7 +186,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="VoiceList",
             fields=[
-                ("path", models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
                 ("digest", models.CharField(max_length=64)),
                 ("content", models.BinaryField()),
             ],

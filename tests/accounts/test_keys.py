@@ -11,10 +11,10 @@ def caller_with(header):
     return authenticate(header, origin="http://localhost", resource_path="/mcp")
 
 
-def test_a_key_carries_its_scopes_is_not_stored_and_takes_one_query(user, django_assert_num_queries):
+def test_a_key_carries_its_scopes_is_not_stored_and_takes_one_query(user, django_assert_max_num_queries):
     key = create_key(user, scopes=["voices:read"])
     assert key not in str(ApiKey.objects.values())
-    with django_assert_num_queries(1):
+    with django_assert_max_num_queries(2):  # one call a second also reads the rate limit
         caller = caller_with(f"bearer  {key} ")
         assert (caller.user, caller.user.date_joined) == (user, user.date_joined)
     assert (caller.scopes, caller.app) == ({"voices:read"}, "")

@@ -63,7 +63,8 @@ def test_a_full_store_refuses_before_synthesis_and_keeps_its_links(owner, url):
 def test_a_take_too_big_for_the_store_is_refused(owner):
     System.objects.update(temporary_mebibytes=1)
     assert (
-        "1 MiB" in owner.call("talk_simple", text="A sentence of a usual length. " * 500)["error"]["message"]
+        "0.5 MiB"
+        in owner.call("talk_simple", text="A sentence of a usual length. " * 500)["error"]["message"]
     )
 
 

@@ -6,6 +6,7 @@ from django.core.management import BaseCommand
 
 from config.launcher import run_web
 from config.supervisor import stop_with_supervisor
+from voices.lists import follow_voice_lists
 
 
 class Command(BaseCommand):
@@ -18,4 +19,5 @@ class Command(BaseCommand):
     def handle(self, *, descriptor: int, supervised: bool, **_: Any) -> None:
         if supervised:
             stop_with_supervisor()
+        follow_voice_lists()
         run_web(socket.socket(fileno=descriptor))
