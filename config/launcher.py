@@ -1,24 +1,30 @@
 """Daphne, with what it lacks: a cap on bodies as they arrive, and writes that wait for a slow reader."""
 
 import asyncio
+import io
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from daphne.server import Server, twisted_loop  # isort: skip  (it must choose Twisted's reactor first)
+from daphne.server import twisted_loop  # isort: skip  (it must choose Twisted's reactor first)
 from daphne import http_protocol
 from django.conf import settings
 from twisted.internet import reactor
 from twisted.internet.endpoints import AdoptedStreamServerEndpoint
 
 from config.asgi import application
-from system.errors import invalid
+from config.draining import DrainingServer
+from system.errors import Code, Refusal, invalid
+from system.overloads import overloads
 
 STALLED_READER_SECONDS = 60
 _THREADS = 16
 # A client that is still sending would lose our answer to a reset, so it gets a moment to read it.
 _LINGER_SECONDS = 2
+_SMALL_BODY_BYTES = 2**16
+
+_held_bytes: dict["_Request", int] = {}
 
 
 class _Request(http_protocol.WebRequest):
@@ -36,32 +42,49 @@ class _Request(http_protocol.WebRequest):
         if self.channel._path.decode("latin-1").startswith(settings.AUDIO_UPLOAD_PATHS):
             self._room_bytes = settings.AUDIO_UPLOAD_MAX_BYTES
         if length and length > self._room_bytes:
-            self._refuse()
+            self._refuse_size()
 
     def handleContentChunk(self, data: bytes) -> None:
         if not self._refused and self.content.tell() + len(data) > self._room_bytes:
-            self._refuse()
+            self._refuse_size()
         if not self._refused:
             super().handleContentChunk(data)
 
-    def _refuse(self) -> None:
+    def _refuse_size(self) -> None:
+        too_large = invalid(f"The request's body is over the limit of {self._room_bytes:,} bytes.")
+        self._refuse("413 Content Too Large", too_large)
+
+    def _refuse(self, status: str, refusal: Refusal) -> None:
         self._refused = True
         self.requestHeaders.removeHeader(b"Expect")
-        refusal = invalid(f"The request's body is over the limit of {self._room_bytes:,} bytes.")
-        body = json.dumps(
-            {"detail": refusal.message, "code": refusal.code, "error": refusal.as_json()}
-        ).encode()
-        head = "HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nConnection: close\r\n"
-        self.transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
-        reactor.callLater(_LINGER_SECONDS, self.transport.abortConnection)  # type: ignore[attr-defined]
+        body = json.dumps({"detail": refusal.message, "code": refusal.code, "error": refusal.as_json()})
+        head = [f"HTTP/1.1 {status}", "Content-Type: application/json", "Connection: close"]
+        if refusal.retry_after_seconds:
+            head.append(f"Retry-After: {refusal.retry_after_seconds}")
+        self.transport.write("\r\n".join([*head, f"Content-Length: {len(body)}", "", body]).encode())
+        twisted_loop.call_later(_LINGER_SECONDS, self.transport.abortConnection)
 
     def process(self) -> Any:
+        if not self._refused:
+            self._hold_body()
         if self._refused:
             return self.channel.loseConnection()
         self.transport.setTcpNoDelay(True)  # small writes are the first audio, and events
         if not self.requestHeaders.hasHeader(b"Upgrade"):
             self.registerProducer(self, streaming=True)
         return super().process()
+
+    def _hold_body(self) -> None:
+        """A large body waits on disk until it is whole. From here to its reply, it is in memory."""
+        if (size := self.content.seek(0, io.SEEK_END)) <= _SMALL_BODY_BYTES:
+            return
+        if sum(_held_bytes.values()) + size > settings.BODIES_IN_MEMORY_MAX_BYTES:
+            overloads["bodies"] += 1
+            message = "The server is busy with other uploads. Send the same request again shortly."
+            self._refuse("429 Too Many Requests", Refusal(Code.CAPACITY_FULL, message, retry_after_seconds=2))
+        else:
+            _held_bytes[self] = size
+            self.notifyFinish().addBoth(lambda _: _held_bytes.pop(self))
 
     def finish(self) -> None:
         if self.producer:
@@ -83,7 +106,7 @@ class _Request(http_protocol.WebRequest):
     stopProducing = resumeProducing
 
 
-class _Server(Server):
+class _Server(DrainingServer):
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         await super().handle_reply(protocol, message)
         if message.get("more_body") and not protocol.writable.is_set():
@@ -102,5 +125,5 @@ def run_web(listener: socket.socket) -> None:
     listener.detach()
     server = _Server(application, endpoints=["adopted"], request_buffer_size=2**16, server_name="")
     server.endpoints = []
-    server.ready_callable = lambda: endpoint.listen(server.http_factory)
+    server.ready_callable = lambda: endpoint.listen(server.http_factory).addCallback(server.ports.append)
     server.run()

@@ -51,12 +51,9 @@ class Child:
                 start_new_session=True,
             )
 
-    def ask_to_stop(self) -> None:
+    def stop(self) -> None:
         if self._process:
             self._process.terminate()
-
-    def wait_for_stop(self) -> None:
-        if self._process:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(STOP_SECONDS)
             self._kill_group()

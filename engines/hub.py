@@ -1,14 +1,32 @@
 """Model files: from the Hugging Face hub at a pinned revision, or copied from an operator's folder."""
 
+import hashlib
 import io
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from engines.base import Progress, Unavailable
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def changed_files(models_dir: Path) -> Iterator[Path]:
+    """Those that are no longer what was downloaded or imported."""
+    for record in sorted(models_dir.rglob(".*.sha256")):
+        path = record.with_name(record.stem.removeprefix("."))
+        if path.is_file() and sha256_of(path) != record.read_text():
+            yield path
+
+
+def _record_digest(path: Path) -> None:
+    path.with_name(f".{path.name}.sha256").write_text(sha256_of(path))
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,7 @@ class HubFolder:
         with FileLock(self.path / ".import.lock"):
             shutil.copyfile(source, partial)
             partial.replace(target)
+            _record_digest(target)
 
     def _download(self, name: str, progress: Progress) -> None:
         # Imported here to keep the hub client out of the web process.
@@ -53,6 +72,7 @@ class HubFolder:
 
         try:
             hf_hub_download(self.repo, name, revision=self.revision, local_dir=self.path, tqdm_class=Reporter)
+            _record_digest(self.path / name)
         except (OSError, HTTPError) as error:
             raise Unavailable(
                 f"Could not download {name} from huggingface.co/{self.repo}. Check the server's connection "

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.db.models.functions import Least
 from django.utils import timezone
 from django_q.tasks import async_task
 
@@ -19,6 +20,9 @@ from system.wakeups import notify
 
 QUEUE_TOPIC = "queue"
 CANCEL_TOPIC = "cancel"
+# A worker's death is a strike against all its jobs, since any may be to blame. So a job makes its last
+# attempt alone, and only that attempt can give it the last strike.
+MAX_STRIKES = 3
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,11 @@ def keep_alive(worker: str, leases: Collection[Lease]) -> set[Lease]:
     return {Lease(*row) for row in rows.values_list("pk", "attempt")}
 
 
+def begin_last_attempt(lease: Lease) -> None:
+    """The strike is written beforehand, since a dead worker cannot say what it was doing."""
+    lease.rows().update(strikes=MAX_STRIKES)
+
+
 def report(lease: Lease, activity: str) -> None:
     if lease.rows().update(activity=activity[:200]):
         notify(topic(lease.job_id))
@@ -112,11 +121,20 @@ def cancel(job_id: str) -> bool:
     return cancelled
 
 
+def retry_or_fail(job_id: str, rows: QuerySet[Job], error: Refusal) -> bool:
+    """After an attempt that was cut short."""
+    return fail(job_id, rows.filter(strikes=MAX_STRIKES), error) or requeue(job_id, rows, strike=True)
+
+
 @transaction.atomic
 def requeue(job_id: str, rows: QuerySet[Job], *, strike: bool) -> bool:
     """Offer the job to workers again. Its stored units stay."""
     if not rows.filter(status__in=Job.UNFINISHED).update(
-        status=Job.Status.ACCEPTED, worker="", heartbeat_at=timezone.now(), strikes=F("strikes") + int(strike)
+        status=Job.Status.ACCEPTED,
+        worker="",
+        activity="",
+        heartbeat_at=timezone.now(),
+        strikes=Least(F("strikes") + int(strike), MAX_STRIKES - 1),
     ):
         return False
     enqueue(Job.objects.get(pk=job_id))

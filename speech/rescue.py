@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
 
@@ -9,35 +10,42 @@ from speech import jobs
 from speech.models import Job
 from speech.submission import require_worker
 from system.errors import Code, Refusal
-from system.models import HEARTBEAT_TIMEOUT
+from system.models import HEARTBEAT_TIMEOUT, Worker
 
-MAX_STRIKES = 3
-_UNCLAIMED_TIMEOUT = timedelta(seconds=60)
+# Long enough for the only worker with a job's engine to restart.
+_NO_WORKER_TIMEOUT = timedelta(seconds=60)
+_KILLER = (
+    f"A worker died on this request {jobs.MAX_STRIKES} times, perhaps for lack of memory. "
+    "Nothing was charged. Try another voice, or tell the operator."
+)
 
 
 def rescue() -> None:
     now = timezone.now()
-    silent = Job.objects.filter(status=Job.Status.RUNNING, heartbeat_at__lt=now - HEARTBEAT_TIMEOUT)
-    for job in silent:
-        # Filtered again in the update: its worker may have woken up, or another rescuer come first.
-        still_silent = silent.filter(pk=job.pk, attempt=job.attempt)
-        if job.strikes + 1 < MAX_STRIKES:
-            jobs.requeue(job.pk, still_silent, strike=True)
-        else:
-            message = (
-                f"A worker died on this request {MAX_STRIKES} times, perhaps for lack of memory. "
-                "Nothing was charged. Try another voice, or tell the operator."
-            )
-            jobs.fail(job.pk, still_silent, Refusal(Code.UNAVAILABLE, message))
-
-    unclaimed = Job.objects.filter(status=Job.Status.ACCEPTED, heartbeat_at__lt=now - _UNCLAIMED_TIMEOUT)
+    silent = Job.objects.filter(heartbeat_at__lt=now - HEARTBEAT_TIMEOUT)
+    _take_back(silent)
+    unclaimed = silent.filter(status=Job.Status.ACCEPTED)
     for job in unclaimed:
         try:
             require_worker(job.engines.split("+"))
         except Refusal as error:
-            jobs.fail(job.pk, unclaimed.filter(pk=job.pk), error)
+            if job.heartbeat_at < now - _NO_WORKER_TIMEOUT:
+                jobs.fail(job.pk, unclaimed.filter(pk=job.pk), error)
         else:
-            if not OrmQ.objects.filter(
-                key=job.engines, lock__lt=job.heartbeat_at + HEARTBEAT_TIMEOUT
-            ).exists():
+            messages = OrmQ.objects.filter(key=job.engines, lock__lt=job.heartbeat_at + HEARTBEAT_TIMEOUT)
+            if not messages.exists():
                 jobs.requeue(job.pk, unclaimed.filter(pk=job.pk), strike=False)  # its message was lost
+
+
+def rescue_from(dead_worker: str) -> None:
+    """For whoever saw it die, and need not wait for its silence."""
+    Worker.objects.filter(name=dead_worker).delete()
+    _take_back(Job.objects.filter(worker=dead_worker))
+
+
+def _take_back(abandoned: QuerySet[Job]) -> None:
+    running = abandoned.filter(status=Job.Status.RUNNING)
+    for job_id, attempt in list(running.values_list("pk", "attempt")):
+        # Filtered again in the update: its worker may have woken up, or another rescuer come first.
+        rows = running.filter(pk=job_id, attempt=attempt)
+        jobs.retry_or_fail(job_id, rows, Refusal(Code.UNAVAILABLE, _KILLER))

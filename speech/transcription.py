@@ -1,5 +1,6 @@
 """Writing down what a recording says. It is free, and nothing of it is kept."""
 
+import asyncio
 from functools import partial
 
 from pydantic import BaseModel, Field
@@ -36,30 +37,32 @@ async def transcribe_reference(
     caller: Caller, source: ByLocation, on_progress: OnProgress | None = None
 ) -> Heard:
     """Write down what a recording of up to two minutes says, to check it or to pass as its transcript. Free."""
-    reference = await locations.from_location(caller.user, source.audio_location, min_seconds=_MIN_SECONDS)
-    return await _transcribe(caller, reference, "", on_progress)
+    data = await locations.read_location(caller.user, source.audio_location)
+    return await _transcribe(caller, data, locations.MAX_SECONDS, "", on_progress)
 
 
 @needs("voices:write")
 async def transcribe_file(caller: Caller, data: bytes, language: str) -> Heard:
     if len(data) > MAX_BYTES:
         raise invalid(f"The file is larger than {MAX_BYTES // 2**20} MiB. Send it in parts.")
-    code = language_code(language or "auto")
-    reference = await in_thread(
-        store.keep, caller.user, data, max_seconds=MAX_SECONDS, min_seconds=_MIN_SECONDS
-    )
-    return await _transcribe(caller, reference, code, None)
+    return await _transcribe(caller, data, MAX_SECONDS, language_code(language or "auto"), None)
 
 
 async def _transcribe(
-    caller: Caller, reference: Reference, language: str, on_progress: OnProgress | None
+    caller: Caller, data: bytes, max_seconds: int, language: str, on_progress: OnProgress | None
 ) -> Heard:
-    dictation = Dictation(reference=reference.pk, language=language)
-    job = await attend(
-        partial(submit, caller, dictation, kind=Job.Kind.TRANSCRIPTION, keep=Keep.REPLY, price_micros=0)
+    reference = await in_thread(
+        store.borrow, caller.user, data, max_seconds=max_seconds, min_seconds=_MIN_SECONDS
     )
-    require_completed(await wait_for(job.id, on_progress=on_progress))
-    return await in_thread(_collect, job)
+    try:
+        dictation = Dictation(reference=reference.pk, language=language)
+        job = await attend(
+            partial(submit, caller, dictation, kind=Job.Kind.TRANSCRIPTION, keep=Keep.REPLY, price_micros=0)
+        )
+        require_completed(await wait_for(job.id, on_progress=on_progress))
+        return await in_thread(_collect, job)
+    finally:
+        await asyncio.shield(in_thread(store.erase, Reference.objects.filter(pk=reference.pk)))
 
 
 def _collect(job: Job) -> Heard:

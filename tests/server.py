@@ -85,8 +85,9 @@ class Server:
         return found
 
     def renderer(self):
-        """The worker's process that holds the models."""
-        return max(self.processes("worker"), key=lambda process: process.memory_info().rss)
+        """The worker's process that holds the models: the first that its cluster forks."""
+        forked = [process for process in self.processes("worker") if process.ppid() != self.process.pid]
+        return min(forked, key=lambda process: (process.create_time(), process.pid))
 
     def manage(self, *arguments, check=True, **options):
         done = subprocess.run(

@@ -1,10 +1,9 @@
 """Whisper's files, named as on the hub."""
 
-import hashlib
 from pathlib import Path
 
 from engines.base import Progress, Unavailable
-from engines.hub import HubFolder
+from engines.hub import HubFolder, sha256_of
 
 REPO = "openai/whisper-base"
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
@@ -32,16 +31,23 @@ class WhisperFiles:
         """Make the model ready, or raise Unavailable."""
         self.folder.fetch(_SHA256, progress)
 
+    def check(self) -> None:
+        for name in _SHA256:
+            _check(self.folder.path, name)
+
     def import_folder(self, folder: Path) -> list[str]:
         """Whichever of its files lie in the folder. One that is damaged, or another model's, stops them all."""
         found = [name for name in _SHA256 if (folder / name).is_file()]
         for name in found:
-            with (folder / name).open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != _SHA256[name]:
-                    raise Unavailable(
-                        f"{name} is damaged, or is not the one from huggingface.co/{REPO}. "
-                        "Download it from there and import it again."
-                    )
+            _check(folder, name)
         for name in found:
             self.folder.adopt(folder / name, name)
         return found
+
+
+def _check(folder: Path, name: str) -> None:
+    if sha256_of(folder / name) != _SHA256[name]:
+        raise Unavailable(
+            f"Whisper's {name} is damaged, or is not the one from huggingface.co/{REPO}. "
+            "Download it from there and run `import_model whisper FOLDER`."
+        )

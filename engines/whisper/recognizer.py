@@ -122,6 +122,7 @@ class Recognizer:
 
 class _Model:
     def __init__(self, files: WhisperFiles) -> None:
+        files.check()
         self.vocabulary = Vocabulary(files.folder.path)
         self.network = Network(files.folder.path / WEIGHTS, self.vocabulary.alignment_heads, best_device())
 

@@ -1,10 +1,12 @@
 """django-q2's database queue, woken instead of polled, and taking only what this worker should."""
 
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import Any
 
+from django import db
 from django.conf import settings
 from django.db.models import Count
 from django.utils import timezone
@@ -29,6 +31,17 @@ class WakingBroker(ORM):
         return self._subscription.enter_context(listening(QUEUE_TOPIC))
 
     def dequeue(self) -> list[tuple[int, Any]]:
+        try:
+            return self._next_message()
+        except db.Error:  # the heartbeat logs it; raised, it would take the cluster and its models down
+            time.sleep(_POLL_SECONDS)
+            return []
+
+    def delete(self, task_id: int) -> None:
+        with suppress(db.Error):  # the message comes again, and finds its job taken
+            super().delete(task_id)
+
+    def _next_message(self) -> list[tuple[int, Any]]:
         sleep = self._sleep  # listening before looking, so that no wake-up falls in between
         messages = self.get_connection()
         now = timezone.now()

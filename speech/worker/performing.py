@@ -3,7 +3,7 @@
 import logging
 from functools import partial
 
-from engines.base import Cancelled, Unavailable
+from engines.base import Unavailable
 from speech import assembly, jobs
 from speech.models import Job, Keep, Piece
 from speech.retakes import earlier_pieces
@@ -32,7 +32,7 @@ def _record(take: Take, score: Score) -> None:
     stored = set(pieces.values_list("unit", flat=True)) if take.lease.attempt > 1 else set()
     lines = {i: unit for i, unit in enumerate(score.units) if isinstance(unit, Line) and i not in stored}
     for batch in earlier_pieces(score.source, lines):
-        _store(take, *batch)
+        take.store(*batch)
     lines = {index: line for index, line in lines.items() if line.reuses is None}
     sounds = dict.fromkeys(line.role.sound for line in lines.values())
     for sound in sounds:
@@ -82,9 +82,4 @@ def _has_whisper(take: Take) -> bool:
 def _render(take: Take, index: int, line: Line, delivery: Delivery, threads: int) -> None:
     for piece in render_line(line, delivery, threads=threads, cancelled=take.is_stopped):
         piece.unit = index
-        _store(take, piece)
-
-
-def _store(take: Take, *pieces: Piece) -> None:
-    if not jobs.store_pieces(take.lease, *pieces):
-        raise Cancelled
+        take.store(piece)

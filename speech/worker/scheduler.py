@@ -42,6 +42,7 @@ class Turns:
     in_order: bool
     on_done: Callable[[], None]  # called once, after its last step has run
     yields: bool = False  # to jobs that do not
+    owner: object = None  # as named to Scheduler.clear_for
     added_turn: int = 0
     running: int = 0
     last_turn: int = 0
@@ -49,6 +50,7 @@ class Turns:
 
 @dataclass
 class _Load:
+    count: int = 1
     busy: int = 0
     taken_whole: bool = False
 
@@ -61,13 +63,18 @@ class Scheduler:
     _pools: dict[tuple[Lanes, int], ThreadPoolExecutor] = field(default_factory=dict)
     _last_turn_of_user: Counter[int] = field(default_factory=Counter)
     _turn: int = 0
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _soloist: object = None
+    _lock: threading.Condition = field(default_factory=threading.Condition)
 
     def add(self, job: Turns) -> None:
         if not job.steps:
             job.on_done()
             return
+        # Asked here, where an error ends only this job: the remote engine's count is in the database.
+        counts = {runtime: runtime.lanes for runtime in {step.runtime for step in job.steps}}
         with self._lock:
+            for runtime, count in counts.items():
+                self._lanes.setdefault(runtime, _Load()).count = count
             job.added_turn = self._turn
             self._jobs.append(job)
             self._fill_lanes()
@@ -77,6 +84,23 @@ class Scheduler:
         with self._lock:
             if job in self._jobs:
                 self._jobs.remove(job)
+
+    def clear_for(self, owner: object) -> None:
+        """Returns once nothing runs. Until `share`, only this owner's steps start, one at a time."""
+        with self._lock:
+            self._lock.wait_for(lambda: self._soloist is None)
+            self._soloist = owner
+            self._lock.wait_for(self._is_idle)
+
+    def share(self, owner: object) -> None:
+        with self._lock:
+            if self._soloist is owner:
+                self._soloist = None
+                self._lock.notify_all()
+                self._fill_lanes()
+
+    def _is_idle(self) -> bool:
+        return not any(lanes.busy for lanes in self._lanes.values())
 
     def _fill_lanes(self) -> None:
         while offers := [(job, step) for job in self._jobs if (step := self._next_step(job))]:
@@ -97,36 +121,35 @@ class Scheduler:
             )
 
     def _next_step(self, job: Turns) -> Step | None:
-        if not job.steps:
+        if not job.steps or (self._soloist and not (job.owner is self._soloist and self._is_idle())):
             return None
         step = job.steps[0]
-        if not job.in_order and len(job.steps) <= _LOOKAHEAD * step.runtime.lanes:
+        if not job.in_order and len(job.steps) <= _LOOKAHEAD * self._lanes[step.runtime].count:
             # Longest first near the end, so that the lanes finish together.
             step = max(job.steps, key=lambda step: step.size)
-        lanes = self._lanes.setdefault(step.runtime, _Load())
-        return step if lanes.busy < step.runtime.lanes and not lanes.taken_whole else None
+        lanes = self._lanes[step.runtime]
+        return step if lanes.busy < lanes.count and not lanes.taken_whole else None
 
     def _start(self, job: Turns, step: Step) -> None:
         runtime, lanes = step.runtime, self._lanes[step.runtime]
         job.steps.remove(step)
-        idle = not any(other.busy for other in self._lanes.values())
+        idle = self._is_idle()
         lanes.taken_whole = runtime.splits_cores and idle and (step.urgent or self._outweighs_the_rest(step))
         lanes.busy += 1
         job.running += 1
         self._turn += 1
         job.last_turn = self._last_turn_of_user[job.user_id] = self._turn
-        threads = self.cores if lanes.taken_whole else max(1, self.cores // runtime.lanes)
-        pool = runtime, runtime.lanes  # the operator can change the remote engine's
+        threads = self.cores if lanes.taken_whole else max(1, self.cores // lanes.count)
+        pool = runtime, lanes.count  # the operator can change the remote engine's
         if pool not in self._pools:
-            self._pools[pool] = ThreadPoolExecutor(runtime.lanes, thread_name_prefix="lane")
+            self._pools[pool] = ThreadPoolExecutor(lanes.count, thread_name_prefix="lane")
         self._pools[pool].submit(self._run, job, step, threads)
 
     def _outweighs_the_rest(self, step: Step) -> bool:
         """Whether the other lanes would mostly stand empty beside it."""
-        others: Sequence[Step] = [
-            other for job in self._jobs for other in job.steps[: step.runtime.lanes * 2]
-        ]
-        return sum(other.size for other in others) <= 0.6 * step.size * (step.runtime.lanes - 1)
+        count = self._lanes[step.runtime].count
+        others: Sequence[Step] = [other for job in self._jobs for other in job.steps[: count * 2]]
+        return sum(other.size for other in others) <= 0.6 * step.size * (count - 1)
 
     def _run(self, job: Turns, step: Step, threads: int) -> None:
         try:
@@ -140,6 +163,7 @@ class Scheduler:
                 done = job in self._jobs and not job.steps and not job.running
                 if done:
                     self._jobs.remove(job)
+                self._lock.notify_all()
                 self._fill_lanes()
             if done:
                 job.on_done()

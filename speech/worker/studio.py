@@ -19,13 +19,16 @@ from speech.worker.performing import perform
 from speech.worker.runtimes import Runtimes
 from speech.worker.scheduler import Scheduler
 from speech.worker.take import Take
+from system.installation import fingerprint
 from system.models import Worker
 from system.wakeups import listening, notify
 from voices.builtin import local_models, model_of
+from voices.lists import share_voice_lists
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 3
+_DRAIN_SECONDS = 4
 
 
 class Studio:
@@ -51,12 +54,18 @@ class Studio:
 
     @contextmanager
     def open(self, device: str | None) -> Iterator[None]:
-        """Work while in the block; then hand unfinished jobs back. Given a device, offer to take any job."""
+        """Work while in the block and a moment longer; then hand unfinished jobs back.
+
+        Given a device, offer to take any job.
+        """
         heart = threading.Thread(target=self._beat, args=[device], name="heartbeat", daemon=True)
         heart.start()
         try:
             yield
         finally:
+            deadline = time.monotonic() + _DRAIN_SECONDS
+            while self._takes and time.monotonic() < deadline:
+                time.sleep(0.05)
             self._closed.set()
             notify(jobs.CANCEL_TOPIC)
             heart.join()
@@ -66,7 +75,7 @@ class Studio:
                 jobs.requeue(lease.job_id, lease.rows(), strike=False)
 
     def _beat(self, device: str | None) -> None:
-        next_round = 0.0
+        next_round = next_rescue = 0.0
         with listening(jobs.CANCEL_TOPIC) as sleep:
             while not self._closed.is_set():
                 try:
@@ -74,10 +83,13 @@ class Studio:
                     self._renew_leases()
                     if device and time.monotonic() >= next_round:
                         self._advertise(device)
-                        rescue()
+                        if time.monotonic() >= next_rescue:
+                            rescue()
                         next_round = time.monotonic() + HEARTBEAT_SECONDS
-                except db.Error:
-                    logger.exception("The heartbeat could not be written")
+                except Exception as error:
+                    logger.error("The heartbeat failed: %s", error)
+                    # Other workers may have been cut off too, and need time to show that they live.
+                    next_rescue = time.monotonic() + 3 * HEARTBEAT_SECONDS
                 sleep(HEARTBEAT_SECONDS)
         db.connections.close_all()
 
@@ -87,12 +99,14 @@ class Studio:
             takes[lapsed].stop()
 
     def _advertise(self, device: str) -> None:
+        share_voice_lists()
         state = {
             "engines": settings.WORKER_ENGINES,
             "device": device,
             "ready_models": local_models(),
             "resident_models": self._runtimes.resident_models(),
             "gpu_memory": gpu_memory() if device == "cuda" else None,
+            "fingerprint": fingerprint(),
             "heartbeat_at": timezone.now(),
         }
         if not Worker.objects.filter(name=self.name).update(**state):

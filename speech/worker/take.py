@@ -1,8 +1,8 @@
 """One attempt at a job: its lease, its turns on the lanes, and how it fails."""
 
-import errno
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,14 +14,18 @@ from django import db
 from engines.base import BadTake, Cancelled
 from speech import jobs
 from speech.casting import engine_refusals
-from speech.models import Job
+from speech.models import Job, Piece
 from speech.worker.runtimes import Runtimes
 from speech.worker.scheduler import Lanes, Scheduler, Step, Turns
 from system.errors import Code, Refusal
+from system.logs import log_id
+from system.outages import is_database_away, outage
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+
+_DATABASE_POLL_SECONDS = 1
 
 
 class Take:
@@ -33,6 +37,7 @@ class Take:
         self.lease, self.runtimes, self._scheduler, self._on_end = lease, runtimes, scheduler, on_end
         self._stopped = threading.Event()
         self._turns: Turns | None = None
+        self._error: Exception | None = None
 
     def start(self, work: Callable[["Take"], None]) -> None:
         """Waiting for downloads and assembling happen off the lanes, so that they hold up no other job."""
@@ -51,7 +56,7 @@ class Take:
         """Returns once they have all run. If one fails, so has the job."""
         done = threading.Event()
         guarded = [replace(step, run=partial(self._guarded, step.run)) for step in steps]
-        self._turns = Turns(self.job.user_id, guarded, in_order=in_order, on_done=done.set, yields=yields)
+        self._turns = Turns(self.job.user_id, guarded, in_order, done.set, yields=yields, owner=self)
         if not self.is_stopped():
             self._scheduler.add(self._turns)
             done.wait()
@@ -63,6 +68,12 @@ class Take:
         self.run([Step(lanes, lambda threads: results.append(step(threads)))], yields=yields)
         return results[0]
 
+    def store(self, *pieces: Piece) -> None:
+        if not jobs.store_pieces(self.lease, *pieces):
+            raise Cancelled
+        if any(piece.is_last for piece in pieces):
+            self._scheduler.share(self)  # progress has cleared its strikes
+
     def report(self, activity: str) -> None:
         jobs.report(self.lease, activity)
 
@@ -71,34 +82,50 @@ class Take:
 
     def _attempt(self, work: Callable[["Take"], None]) -> None:
         try:
-            with self._failing_the_job():
+            with self._catching_errors():
                 self.job = Job.objects.select_related("script").get(pk=self.lease.job_id)
+                if self.job.strikes == jobs.MAX_STRIKES - 1:
+                    self._scheduler.clear_for(self)
+                    jobs.begin_last_attempt(self.lease)
                 work(self)
+            self._scheduler.share(self)
+            if self._error:
+                self._end_after(self._error)
         finally:
             self.stop()
             self._on_end()
             db.connections.close_all()
 
     def _guarded(self, step: Callable[[int], None], threads: int) -> None:
-        with self._failing_the_job():
+        with self._catching_errors():
+            db.close_old_connections()
             if not self.is_stopped():
                 step(threads)
 
     @contextmanager
-    def _failing_the_job(self) -> Iterator[None]:
+    def _catching_errors(self) -> Iterator[None]:
+        log_id.set(self.lease.job_id)
         try:
-            db.close_old_connections()
             with engine_refusals():
                 yield
         except Cancelled:
             self.stop()
-        except db.OperationalError:
-            # Nothing can be written now. The heartbeat stops, and the job is rescued from its stored units.
-            logger.exception("Job %s lost the database", self.lease.job_id)
-            self.stop()
         except Exception as error:
+            self._error = self._error or error
             self.stop()
-            jobs.fail(self.lease.job_id, self.lease.rows(), self._explain(error))
+
+    def _end_after(self, error: Exception) -> None:
+        """Waits for the database if need be, and then lets the job go on from its stored units."""
+        end = jobs.retry_or_fail if is_database_away(error) else jobs.fail
+        refusal = self._explain(error)
+        while True:
+            try:
+                db.close_old_connections()
+                end(self.lease.job_id, self.lease.rows(), refusal)
+                return
+            except (db.OperationalError, db.InterfaceError):
+                end = jobs.retry_or_fail
+                time.sleep(_DATABASE_POLL_SECONDS)
 
     def _explain(self, error: Exception) -> Refusal:
         match error:
@@ -106,11 +133,9 @@ class Take:
                 return error
             case BadTake():
                 return Refusal(Code.UNAVAILABLE, f"{error} Nothing was charged. Try another seed or voice.")
-            case OSError(errno=errno.ENOSPC):
-                return Refusal(
-                    Code.UNAVAILABLE, "The server's disk is full. Nothing was charged. Tell the operator."
-                )
-        logger.error("Job %s failed", self.lease.job_id, exc_info=error)
+        logger.error("Job %s was cut short", self.lease.job_id, exc_info=error)
+        if known := outage(error):
+            return Refusal(known.code, f"{known.message} Nothing was charged.")
         return Refusal(
             Code.UNAVAILABLE,
             f"The server failed on this request (job {self.lease.job_id} in its log). Nothing was charged.",

@@ -16,7 +16,7 @@ from accounts.users import add_user
 from speech import jobs
 from speech.cleanup import clean_up
 from speech.models import Job, Piece, Recording, Script
-from speech.rescue import rescue
+from speech.rescue import rescue, rescue_from
 from speech.submission import earlier_acceptance
 from system.errors import Code, Refusal, unexpected
 from system.models import System, Worker
@@ -113,8 +113,10 @@ def test_a_slow_worker_with_a_heartbeat_is_left_alone(caller):
 
 def test_a_job_that_kills_three_workers_fails_at_no_charge(caller):
     job = accept(caller)
-    for _ in range(3):
-        assert jobs.claim(job.id, "doomed")
+    for attempt in range(3):
+        lease = jobs.claim(job.id, "doomed")
+        if attempt == 2:
+            jobs.begin_last_attempt(lease)
         go_silent(job.id)
         rescue()
     job.refresh_from_db()
@@ -123,6 +125,26 @@ def test_a_job_that_kills_three_workers_fails_at_no_charge(caller):
         "UNAVAILABLE",
         1_000_000,
     )
+
+
+def test_deaths_that_may_be_another_jobs_fault_never_fail_a_job(caller):
+    job = accept(caller)
+    for _ in range(5):
+        assert jobs.claim(job.id, "doomed")
+        rescue_from("doomed")
+    render(jobs.claim(job.id, "healthy"))
+    assert Recording.objects.get().job == job
+
+
+def test_a_job_whose_only_worker_has_gone_waits_a_minute_and_then_fails(caller):
+    job = accept(caller)
+    Worker.objects.create(name="gpu", engines=["qwen"], device="cuda", heartbeat_at=timezone.now())
+    Job.objects.update(heartbeat_at=timezone.now() - timedelta(seconds=20))
+    rescue()
+    assert Job.objects.get().status == "accepted"
+    go_silent(job.id)
+    rescue()
+    assert (Job.objects.get().error_code, ledger.balance_micros(caller.user)) == ("no_backend", 1_000_000)
 
 
 def test_a_lost_message_is_sent_again(caller):

@@ -65,3 +65,25 @@ def test_a_dropped_job_starts_no_more_steps():
     rota.scheduler.drop(rota.add("dropped", 1, [1, 1, 1]))
     rota.add("next", 2, [1, 1])
     assert [name for name, _ in rota.run(3)] == ["dropped", "next", "next"]
+
+
+def test_a_likeness_fit_yields_to_waiting_speech_but_is_not_starved():
+    rota = Rota(lanes=1, cores=1)
+    rota.add("speech", 1, [1] * 20)
+    rota.add("fit", 2, [1], yields=True)
+    assert [name for name, _ in rota.run(21)] == ["speech"] * 17 + ["fit"] + ["speech"] * 3
+
+
+def test_a_last_attempt_waits_for_empty_lanes_and_has_them_to_itself():
+    rota, suspect = Rota(lanes=2, cores=2), object()
+    rota.add("other", 1, [1] * 4)
+    clearing = threading.Thread(target=rota.scheduler.clear_for, args=[suspect])
+    clearing.start()
+    clearing.join(0.2)
+    assert clearing.is_alive()
+    rota.run(2)
+    clearing.join(10)
+    rota.add("suspect", 2, [1, 1], owner=suspect)
+    assert [name for name, _ in rota.run(2)] == ["suspect", "suspect"]
+    rota.scheduler.share(suspect)
+    assert [name for name, _ in rota.run(2)] == ["other", "other"]

@@ -18,14 +18,14 @@ MAX_SECONDS = 120
 _URL = re.compile(r"\s*[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
-async def from_location(user: User, location: str, *, min_seconds: float = 3) -> Reference:
-    if _URL.match(location):
-        data = await fetch_url(
-            location, allowed_hosts=settings.AUDIO_URL_ALLOWED_HOSTS, lan=user.is_superuser
-        )
-    else:
-        data = await in_thread(read_input, user, location)
-    return await in_thread(from_bytes, user, data, min_seconds=min_seconds)
+async def from_location(user: User, location: str) -> Reference:
+    return await in_thread(from_bytes, user, await read_location(user, location))
+
+
+async def read_location(user: User, location: str) -> bytes:
+    if not _URL.match(location):
+        return await in_thread(read_input, user, location)
+    return await fetch_url(location, allowed_hosts=settings.AUDIO_URL_ALLOWED_HOSTS, lan=user.is_superuser)
 
 
 def read_input(user: User, path: str) -> bytes:
@@ -36,7 +36,7 @@ def read_input(user: User, path: str) -> bytes:
     return read_from_folder(path, settings.INPUT_DIR, MAX_BYTES)
 
 
-def from_bytes(user: User, data: bytes, *, min_seconds: float = 3) -> Reference:
+def from_bytes(user: User, data: bytes) -> Reference:
     if len(data) > MAX_BYTES:
         raise invalid(f"The reference is larger than {MAX_BYTES // 2**20} MiB. Use a shorter clip.")
-    return store.keep(user, data, max_seconds=MAX_SECONDS, min_seconds=min_seconds)
+    return store.keep(user, data, max_seconds=MAX_SECONDS)

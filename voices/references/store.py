@@ -23,17 +23,25 @@ UPLOAD_SECONDS = 30
 UPLOAD_URL_LIFETIME = timedelta(minutes=15)
 HANDLE_LIFETIME = timedelta(hours=24)
 UNUSED_LIFETIME = timedelta(hours=48)
+_BORROWED_LIFETIME = timedelta(minutes=5)
 _MAX_UNSAVED = 500
 
 
-def keep(user: User, data: bytes, *, max_seconds: int, min_seconds: float = 3) -> Reference:
+def keep(user: User, data: bytes, *, max_seconds: int) -> Reference:
     """For one request. The same file sent again is the same reference, so nothing is made from it twice."""
-    clip = decode(data, max_seconds=max_seconds, truncate=False, min_seconds=min_seconds)
+    clip = decode(data, max_seconds=max_seconds, truncate=False)
     sha256 = hashlib.sha256(data).hexdigest()
     same = Reference.objects.filter(user=user, sha256=sha256, max_seconds=max_seconds).exclude(file="")
     if same.update(erase_at=timezone.now() + UNUSED_LIFETIME):
         return same.earliest("created_at")
     return _fill(_add(user, sha256=sha256, size_bytes=len(data), max_seconds=max_seconds), data, clip)
+
+
+def borrow(user: User, data: bytes, *, max_seconds: int, min_seconds: float) -> Reference:
+    """For a caller that erases it when done. It has no digest, so no other request comes to share it."""
+    clip = decode(data, max_seconds=max_seconds, truncate=False, min_seconds=min_seconds)
+    reference = _add(user, _BORROWED_LIFETIME, size_bytes=len(data), max_seconds=max_seconds)
+    return _fill(reference, data, clip)
 
 
 def keep_upload(user: User, data: bytes) -> Reference:
@@ -125,8 +133,8 @@ def _add_handle(user: User, sha256: str, size_bytes: int, upload_digest: str = "
 
 
 @transaction.atomic
-def _add(user: User, **fields: object) -> Reference:
-    reference = Reference(user=user, erase_at=timezone.now() + UNUSED_LIFETIME, **fields)
+def _add(user: User, lifetime: timedelta = UNUSED_LIFETIME, **fields: object) -> Reference:
+    reference = Reference(user=user, erase_at=timezone.now() + lifetime, **fields)
     allowed_mebibytes = System.lock().upload_mebibytes_per_user
     require_open(user)
     held = unsaved(Reference.objects.filter(user=user)).aggregate(

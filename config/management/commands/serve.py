@@ -3,9 +3,11 @@ import socket
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import psutil
+from django import db
 from django.core.management import CommandError
 from django.utils import timezone
 
@@ -26,8 +28,9 @@ class Command(base.Command):
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=DEFAULT_PORT)
         parser.add_argument("--mcp", action="store_true", help="switch both MCP endpoints on")
+        parser.add_argument("--no-worker", action="store_true", help="leave speech to `worker` processes")
 
-    def handle(self, *, host: str, port: int, mcp: bool, **_: Any) -> None:
+    def handle(self, *, host: str, port: int, mcp: bool, no_worker: bool, **_: Any) -> None:
         listener = _listen(host, port)
         names = _names_of(host)
         remember_address(f"http://{names[0]}:{listener.getsockname()[1]}")
@@ -36,15 +39,16 @@ class Command(base.Command):
             System.objects.update(mcp_enabled=True, mcp_advanced_enabled=True)
         allowed_hosts = {"VOICEBOOTH_ALLOWED_HOSTS": ",".join([*names, *environment.items("ALLOWED_HOSTS")])}
         web = Child(["web", str(listener.fileno())], [listener.fileno()], allowed_hosts)
-        _supervise([web, Child(["worker"])], self._greeter())
+        children = [web] if no_worker else [web, Child(["worker"])]
+        _supervise(children, self._greeter(awaits_worker=not no_worker))
 
-    def _greeter(self) -> Callable[[], bool]:
+    def _greeter(self, *, awaits_worker: bool) -> Callable[[], bool]:
         operator, started = ensure_operator(), timezone.now()
         self.stdout.write("Starting Voicebooth…")
         self.stdout.flush()
 
         def greet_if_ready() -> bool:
-            if not Worker.objects.filter(heartbeat_at__gt=started).exists():
+            if awaits_worker and not Worker.objects.filter(heartbeat_at__gt=started).exists():
                 return False
             origin, system = last_origin(), System.current()
             mcp = (
@@ -72,13 +76,13 @@ def _supervise(children: list[Child], greet_if_ready: Callable[[], bool]) -> Non
         while not signals:
             for child in children:
                 child.keep_running()
-            greeted = greeted or greet_if_ready()
+            with suppress(db.OperationalError):
+                db.close_old_connections()
+                greeted = greeted or greet_if_ready()
             time.sleep(_TICK_SECONDS)
     finally:
-        for child in children:
-            child.ask_to_stop()
-        for child in children:
-            child.wait_for_stop()
+        for child in children:  # the web process first: a request in flight may be waiting for the worker
+            child.stop()
 
 
 def _listen(host: str, port: int) -> socket.socket:
