@@ -6,7 +6,7 @@ A job holds its price when it is accepted. Its end releases the hold and, with a
 from datetime import date
 
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import F, Sum
 from django.utils import timezone
 
 from accounts.callers import Caller
@@ -22,6 +22,12 @@ def balance_micros(user: User) -> int:
 def spent_this_month_micros(user: User, app: str) -> int:
     sql = "SELECT -SUM(micros) FROM accounts_entry WHERE user_id = %s AND app = %s AND month = %s"
     return _amount(sql, user.pk, app, _this_month())
+
+
+def spent_this_month_by_app(user: User, apps: list[str]) -> dict[str, int]:
+    """Micro-dollars, for those of the apps that have any entry."""
+    entries = Entry.objects.filter(user=user, app__in=apps, month=_this_month())
+    return dict(entries.values_list("app").annotate(spent=-Sum("micros")))
 
 
 @transaction.atomic

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from accounts.callers import Caller, needs
@@ -17,6 +18,8 @@ from system.schemas import Timestamp
 _STRICT_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,3})?(Z|[+-]\d\d:[0-5]\d)", re.ASCII)
 # A term with more matches than this is common enough that reading from the newest soon fills a page.
 _RARE_MATCHES = 400
+_MOST_READ = 2000
+_NEWEST_FIRST = ("-created_at", "-id")
 
 
 def _strict_time(value: Any) -> datetime:
@@ -70,7 +73,9 @@ class LibraryPage(BaseModel):
 def search_text(recording: Recording, text: str) -> SearchText:
     # No typed search holds the separator, so none matches across the name and the script.
     name = f"{recording.voice_name}\x1f"
-    return SearchText(recording=recording, opening=fold(name + recording.opening), whole=fold(name + text))
+    # With two more at the end, every character begins a trigram, so the index can find short terms too.
+    opening, whole = (fold(f"{name}{words}\x1f\x1f") for words in (recording.opening, text))
+    return SearchText(recording=recording, opening=opening, whole=whole)
 
 
 @needs("recordings:read")
@@ -86,24 +91,48 @@ def list_voiceovers(caller: Caller, query: LibraryQuery) -> LibraryPage:
     if position := query.position(caller.user.pk):
         created_at, last_id = position
         rows = rows.filter(Q(created_at__lt=created_at) | Q(pk__lt=last_id), created_at__lte=created_at)
+    rows, wanted = rows.order_by(*_NEWEST_FIRST), query.limit + 1
     if query.search:
-        rows = _matching(rows, fold(query.search), "whole" if query.full_text else "opening")
-    found = list(rows.order_by("-created_at", "-id")[: query.limit + 1])
+        found = _first_matches(rows, fold(query.search), "whole" if query.full_text else "opening", wanted)
+    else:
+        found = list(rows[:wanted])
     page, next_cursor = found[: query.limit], None
     if len(found) > len(page):
         next_cursor = query.cursor_after([page[-1].created_at.isoformat(), page[-1].pk], caller.user.pk)
     return LibraryPage(voiceovers=[Listed.model_validate(row) for row in page], next_cursor=next_cursor)
 
 
-def _matching(rows: QuerySet[Recording], term: str, column: str) -> QuerySet[Recording]:
-    if connection.vendor == "sqlite" and len(term) >= 3:
-        with connection.cursor() as cursor:
-            phrase = term.replace('"', '""')
-            cursor.execute(
-                "SELECT rowid FROM speech_trigrams WHERE speech_trigrams MATCH %s LIMIT %s",
-                [f'{column}: "{phrase}"', _RARE_MATCHES],
-            )
-            matches = [rowid for (rowid,) in cursor]
-        if len(matches) < _RARE_MATCHES:
-            return rows.filter(searchtext__in=matches)
-    return rows.filter(**{f"searchtext__{column}__contains": term})
+def _first_matches(rows: QuerySet[Recording], term: str, column: str, wanted: int) -> list[Recording]:
+    """The index finds a rare term soonest, and reading from the newest a common one."""
+    read = rows.filter(**{f"searchtext__{column}__contains": term})
+    if connection.vendor != "sqlite":
+        return list(read[:wanted])
+    lookup, values = _index_lookup(term, column)
+    with connection.cursor() as cursor:
+        cursor.execute(f"{lookup} LIMIT {_RARE_MATCHES}", values)
+        matches = [rowid for (rowid,) in cursor]
+    if len(matches) < _RARE_MATCHES:
+        return _newest_among(rows, matches, wanted)
+    edge = rows.values_list("created_at", flat=True)[_MOST_READ:].first()
+    found = list((read.filter(created_at__gte=edge) if edge else read)[:wanted])
+    if len(found) == wanted or not edge:
+        return found
+    # It is common, but long ago or in other accounts.
+    return _newest_among(rows, RawSQL(lookup, values), wanted)
+
+
+def _newest_among(rows: QuerySet[Recording], text_ids: list[int] | RawSQL, wanted: int) -> list[Recording]:
+    # Given a join, SQLite would walk the whole library in order. A subquery makes it start from the matches.
+    made = Subquery(rows.filter(pk=OuterRef("recording")).order_by().values("created_at"))
+    texts = SearchText.objects.filter(pk__in=text_ids).annotate(made=made).order_by("-made", "-recording")
+    ids = [pk for pk, is_listed in texts.values_list("recording", "made")[:wanted] if is_listed]
+    return list(Recording.objects.filter(pk__in=ids).order_by(*_NEWEST_FIRST))
+
+
+def _index_lookup(term: str, column: str) -> tuple[str, list[str]]:
+    """SQL for the ids of the search texts that hold the term, whoever's they are."""
+    if len(term) < 3:
+        sql = "SELECT doc FROM speech_trigram_places WHERE term BETWEEN %s AND %s AND col = %s"
+        return sql, [term, term + "\U0010ffff" * 2, column]
+    phrase = term.replace('"', '""')
+    return "SELECT rowid FROM speech_trigrams WHERE speech_trigrams MATCH %s", [f'{column}: "{phrase}"']

@@ -68,7 +68,11 @@ class Job(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["user", "request_id"], name="request_ids_are_per_user")
         ]
-        indexes = [models.Index(fields=["status"]), models.Index(fields=["user", "-created_at"])]
+        indexes = [
+            models.Index(fields=["status", "-created_at"], name="jobs_by_status"),
+            models.Index(fields=["user", "-created_at", "charged_micros"], name="spending_by_time"),
+            models.Index(fields=["-created_at"], name="newest_jobs"),
+        ]
 
     def __str__(self) -> str:
         return self.id
@@ -129,7 +133,8 @@ class Recording(models.Model):
         indexes = [
             models.Index(fields=["user", "keep", "-created_at", "-id"]),
             models.Index(fields=["user", "keep", "voice_id", "-created_at", "-id"]),
-            models.Index(fields=["keep", "expires_at"]),
+            models.Index(fields=["keep", "expires_at", "size_bytes"], name="space_by_expiry"),
+            models.Index(fields=["-created_at"], name="newest_recordings"),
             models.Index(fields=["voice_id"], condition=models.Q(keep="preview"), name="previews_by_voice"),
         ]
 

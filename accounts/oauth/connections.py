@@ -33,6 +33,8 @@ class ConnectedApp:
 
 def connected_apps(user: User) -> list[ConnectedApp]:
     """Newest first."""
+    connections = Connection.objects.filter(user=user).select_related("client").order_by("-pk")
+    spent = ledger.spent_this_month_by_app(user, [each.client.client_id for each in connections])
     return [
         ConnectedApp(
             id=connection.pk,
@@ -41,10 +43,10 @@ def connected_apps(user: User) -> list[ConnectedApp]:
             destination=connection.destination,
             scopes=connection.scopes,
             monthly_cap_micros=connection.monthly_cap_micros,
-            spent_this_month_micros=ledger.spent_this_month_micros(user, connection.client.client_id),
+            spent_this_month_micros=spent.get(connection.client.client_id, 0),
             connected_at=connection.created_at,
         )
-        for connection in Connection.objects.filter(user=user).select_related("client").order_by("-pk")
+        for connection in connections
     ]
 
 

@@ -294,11 +294,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="job",
-            index=models.Index(fields=["status"], name="speech_job_status_8b1fcc_idx"),
+            index=models.Index(fields=["status", "-created_at"], name="jobs_by_status"),
         ),
         migrations.AddIndex(
             model_name="job",
-            index=models.Index(fields=["user", "-created_at"], name="speech_job_user_id_dbd56c_idx"),
+            index=models.Index(fields=["user", "-created_at", "charged_micros"], name="spending_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["-created_at"], name="newest_jobs"),
         ),
         migrations.AddConstraint(
             model_name="job",
@@ -325,7 +329,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="recording",
-            index=models.Index(fields=["keep", "expires_at"], name="speech_reco_keep_086b93_idx"),
+            index=models.Index(fields=["keep", "expires_at", "size_bytes"], name="space_by_expiry"),
+        ),
+        migrations.AddIndex(
+            model_name="recording",
+            index=models.Index(fields=["-created_at"], name="newest_recordings"),
         ),
         migrations.AddIndex(
             model_name="recording",

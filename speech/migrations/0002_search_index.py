@@ -4,6 +4,7 @@ SQLITE_INDEX = [
     # The text is already case-folded, by rules that SQLite does not have.
     """CREATE VIRTUAL TABLE speech_trigrams USING fts5(
         opening, whole, content=speech_searchtext, content_rowid=id, tokenize='trigram case_sensitive 1')""",
+    "CREATE VIRTUAL TABLE speech_trigram_places USING fts5vocab(speech_trigrams, instance)",
     """CREATE TRIGGER speech_trigrams_insert AFTER INSERT ON speech_searchtext BEGIN
         INSERT INTO speech_trigrams(rowid, opening, whole) VALUES (new.id, new.opening, new.whole);
     END""",

@@ -15,12 +15,12 @@ from voices import making, profiles
 _BATCH = 5000
 
 
-def fill(user, count, *, newest=None, apart=timedelta(minutes=5), text="Chapter {} begins at dawn."):
-    """`count` finished voiceovers with no audio, going back in time. Returns the newest."""
-    newest, made = newest or timezone.now(), []
-    for first in range(0, count, _BATCH):
-        numbers = range(first, min(first + _BATCH, count))
-        recordings = [_recording(user, text.format(n), newest - n * apart) for n in numbers]
+def fill(user, count, *, newest=None, apart=timedelta(minutes=5), text="Chapter {} begins at dawn.".format):
+    """`count` finished voiceovers with no audio, going back in time; `text` is given each one's age. Returns the newest."""
+    newest = newest or timezone.now()
+    for end in range(count, 0, -_BATCH):
+        ages = reversed(range(max(end - _BATCH, 0), end))
+        recordings = [_recording(user, text(age), newest - age * apart) for age in ages]
         jobs = Job.objects.bulk_create(recording.job for recording in recordings)
         # Saving stamps a job with the present.
         Job.objects.filter(pk__in=[job.pk for job in jobs]).update(created_at=F("started_at"))
@@ -34,8 +34,7 @@ def fill(user, count, *, newest=None, apart=timedelta(minutes=5), text="Chapter 
             for each in recordings
         )
         SearchText.objects.bulk_create(search_text(each, each.opening) for each in recordings)
-        made = made or recordings
-    return made[0]
+    return recordings[-1]
 
 
 def _recording(user, text, when):
@@ -60,7 +59,7 @@ def _recording(user, text, when):
         voice_id=PIPER_VOICE,
         voice_name="Ljspeech",
         engine="piper",
-        opening=text,
+        opening=text[:256],
         file=f"recordings/{job.id}.wav",
         format="wav",
         size_bytes=96_044,

@@ -100,9 +100,7 @@ def test_pages_make_as_many_queries_for_many_rows_as_for_few(caller, client, off
     grow(1)
     few = counts()
     grow(4)
-    many, apps = counts(), reverse("connected_apps")
-    assert many.pop(apps) <= few.pop(apps) + 4  # each app's spending is a query of its own
-    assert many == few
+    assert counts() == few
 
 
 def test_markup_in_a_search_or_a_refused_form_stays_text(client):
@@ -124,7 +122,7 @@ def test_no_page_may_run_inline_or_foreign_script(office, path):
 
 def test_history_turns_its_pages_and_keeps_the_search(client, user):
     fill(user, 35)
-    fill(user, 5, text="Other {}")
+    fill(user, 5, text="Other {}".format)
     first = client.get(reverse("history"), {"search": "CHAPTER"})
     older = html.unescape(re.search(r'href="(\?[^"]*cursor[^"]*)"', first.text)[1])
     found = openings(first) + openings(client.get(reverse("history") + older))

@@ -1,13 +1,16 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.db import connection
 from pydantic import ValidationError
 
+from accounts.users import add_user
 from speech import library
 from speech.library import LibraryQuery, list_voiceovers
 from speech.models import Keep, Recording
 from speech.recordings import erase
 from system.errors import Refusal
+from tests.dashboard.library import fill
 
 TEXTS = [
     "50% off",
@@ -21,6 +24,7 @@ TEXTS = [
     "ПРИВЕТ мир",
     "ΟΔΟΣ",
     "İSTANBUL",
+    "さようなら東京",
     "x" * 256 + " needle",
 ]
 
@@ -29,10 +33,16 @@ def openings(caller, **filters):
     return [found.opening for found in list_voiceovers(caller, LibraryQuery(**filters)).voiceovers]
 
 
-@pytest.fixture(params=["rare", "common"])
-def filled(request, record, monkeypatch):
-    if request.param == "common":
+@pytest.fixture(params=["rare", "common", "common long ago"])
+def each_way_to_search(request, monkeypatch):
+    if request.param != "rare":
         monkeypatch.setattr(library, "_RARE_MATCHES", 0)
+    if request.param == "common long ago":
+        monkeypatch.setattr(library, "_MOST_READ", 1)
+
+
+@pytest.fixture
+def filled(record, each_way_to_search):
     for text in TEXTS:
         recording = record("Any words.")
         recording.opening = text[:256]
@@ -54,6 +64,8 @@ def test_search_is_literal_and_blind_to_case_in_every_alphabet(caller, filled):
         "привет МИР": "ПРИВЕТ мир",
         "οδος": "ΟΔΟΣ",
         "istanbul": "İSTANBUL",
+        "東京": "さようなら東京",
+        "京": "さようなら東京",
     }
     assert {term: openings(caller, search=term) for term in expected} == {
         term: [text] for term, text in expected.items()
@@ -64,6 +76,35 @@ def test_search_covers_the_opening_and_voice_unless_asked_for_the_whole(caller, 
     assert openings(caller, search="needle") == []
     assert openings(caller, search="NEEDLE", full_text=True) == ["x" * 256]
     assert len(openings(caller, search="LJSPEECH")) == len(TEXTS)
+
+
+def test_a_search_turns_its_pages_within_its_filters_and_its_account(caller, each_way_to_search):
+    noon = datetime(2026, 10, 1, 12, tzinfo=UTC)
+    fill(add_user("stranger"), 9, newest=noon, text="Theirs {}".format)
+    fill(caller.user, 9, newest=noon, text=lambda age: f"{'Hers' if age % 2 else 'His'} {age}")
+    for term in ("HE", "her", "rs "):
+        filters = {"search": term, "created_before": "2026-10-01T11:55:00Z", "limit": 2}
+        first = list_voiceovers(caller, LibraryQuery(**filters))
+        seen = [found.opening for found in first.voiceovers]
+        assert seen + openings(caller, **filters, cursor=first.next_cursor) == ["Hers 3", "Hers 5", "Hers 7"]
+
+
+@pytest.mark.parametrize("term", ["", "chapter", "chapter 7 ", "nowhere", "%"])
+def test_the_database_works_no_harder_for_a_first_page_in_a_larger_library(caller, term, monkeypatch):
+    monkeypatch.setattr(library, "_RARE_MATCHES", 50)
+    monkeypatch.setattr(library, "_MOST_READ", 100)
+
+    def steps():
+        taken = []
+        connection.connection.set_progress_handler(lambda: taken.append(1), 10)
+        openings(caller, search=term)
+        connection.connection.set_progress_handler(None, 0)
+        return len(taken)
+
+    fill(caller.user, 200)
+    few = steps()
+    fill(caller.user, 1000, text="Chapter {}b".format)
+    assert steps() < 2 * few + 50
 
 
 def test_temporary_and_erased_recordings_are_not_listed(caller, record):
