@@ -66,7 +66,7 @@ async def _audio(request: HttpRequest, recording_id: str) -> HttpResponseBase:
 
 @admin.register(Recording)
 class RecordingAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "user", "voice_name", "first_words", "seconds", "listen"]
+    list_display = ["created_at", "user", "voice_name", "first_words", "length", "listen"]
     list_filter = ["keep", "created_at"]
     list_select_related = ["user"]
     search_fields = ["id__exact", "=user__username"]
@@ -80,6 +80,10 @@ class RecordingAdmin(ReadOnlyAdmin):
 
     def first_words(self, recording: Recording) -> str:
         return Truncator(recording.opening).chars(60)
+
+    @admin.display(ordering="seconds")
+    def length(self, recording: Recording) -> str:
+        return f"{recording.seconds:,.1f} s"
 
     def listen(self, recording: Recording) -> str:
         if recording.format == "pcm":

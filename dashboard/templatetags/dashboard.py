@@ -1,6 +1,7 @@
 import json
 import zlib
 from datetime import datetime, timedelta
+from typing import Any
 
 from django import template
 from django.utils import timezone
@@ -16,6 +17,7 @@ from speech.script import languages
 register = template.Library()
 
 _HUES = 12
+_FIRST_TABS = ["System", "User", "Job", "Recording", "VoiceProfile"]
 
 
 @register.simple_tag
@@ -78,3 +80,10 @@ def purpose(job: Job) -> str:
 def as_json(value: object) -> str:
     """For an attribute: the template escapes it like any other text."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+@register.filter
+def admin_tabs(apps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The admin's pages, the most used first."""
+    pages = {model["object_name"]: model for app in apps for model in app["models"]}
+    return [pages[name] for name in dict.fromkeys([*_FIRST_TABS, *pages]) if name in pages]

@@ -54,14 +54,14 @@ function changed() {
   estimate();
 }
 
-function write(text) {
+function write(text, asMarkup = isMarkup(text)) {
   fields.text.value = text;
-  fields.input_type.value = isMarkup(text) ? "ssml-h" : "text";
+  fields.input_type.value = asMarkup ? "ssml-h" : "text";
   fields.text.focus();
   changed();
 }
 
-const isMarkup = (text) => /^\s*(<\?xml[^>]*>\s*)?<speak[\s>]/.test(text);
+const isMarkup = (text) => /^\s*(<[?!][^>]*>\s*)*<speak[\s>]/.test(text);
 
 function openScript(file) {
   if (!/\.(txt|md|markdown|ssml|xml)$/i.test(file.name)) {
@@ -74,7 +74,8 @@ function openScript(file) {
   reader.onerror = () => complain(`${file.name} could not be read.`);
   reader.onload = () => {
     if (/[\0\ufffd]/.test(reader.result)) complain(`${file.name} is not Unicode text. Save it as UTF-8 and try again.`);
-    else write(reader.result);
+    else if (!reader.result.trim()) complain(`${file.name} is empty.`);
+    else write(reader.result, /\.(ssml|xml)$/i.test(file.name) || isMarkup(reader.result));
   };
   reader.readAsText(file);
 }

@@ -42,7 +42,7 @@ def tour(page, operator, words):
 
     for name, path in {
         "history": "/dashboard/history",
-        "voices": "/dashboard/voices?search=favourite",
+        "voices": "/dashboard/voices",
         "voice": f"/dashboard/voices/{voice.pk}",
         "clone": "/dashboard/voices/clone",
         "design": "/dashboard/voices/design",
@@ -56,7 +56,11 @@ def tour(page, operator, words):
         "overview": "/admin/",
         "settings": "/admin/system/system/",
         "invitation": "/admin/accounts/user/add/",
-        "recordings": f"/admin/speech/recording/?q={recording}",
+        "users": f"/admin/accounts/user/?q={operator.user}",
+        "grant": "/admin/accounts/entry/add/",
+        "jobs": f"/admin/speech/job/?q={operator.user}",
+        "recordings": f"/admin/speech/recording/?q={operator.user}",
+        "saved-voice": f"/admin/voices/voiceprofile/{voice.pk}/change/",
     }.items():
         assert page.goto(path).ok, name
         yield name
