@@ -49,8 +49,13 @@ SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_HTTPS el
 SECURE_SSL_HOST = urlsplit(BASE_URL).netloc or None
 SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]  # asked of each process, behind the proxy
 SECURE_HSTS_SECONDS = 365 * 86_400 * BEHIND_HTTPS
-# HSTS for subdomains, and its preload list, would bind sites that are not this one.
-SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+SILENCED_SYSTEM_CHECKS = [
+    # HSTS for subdomains, and its preload list, would bind sites that are not this one.
+    "security.W005",
+    "security.W021",
+    # Desktop apps need http redirects, and accounts.oauth.clients allows them to loopback only.
+    "oauth2_provider.W008",
+]
 # Cookies ignore ports, so the usual names would collide with other local Django sites.
 SESSION_COOKIE_NAME = "voicebooth_session"
 CSRF_COOKIE_NAME = "voicebooth_csrf"
@@ -170,6 +175,11 @@ OAUTH2_PROVIDER = {
     "REFRESH_TOKEN_EXPIRE_SECONDS": 90 * 86_400,
     "REFRESH_TOKEN_REUSE_PROTECTION": True,
     "ALLOW_LOCALHOST_LOOPBACK": True,
+    "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
+    "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
+    "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
     "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
 }
 

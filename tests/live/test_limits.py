@@ -1,0 +1,119 @@
+"""One account, or one careless client, cannot starve the rest."""
+
+import select
+import socket
+from contextlib import ExitStack
+
+import httpx2
+from django.core.files.storage import default_storage
+
+from speech.models import Recording
+from system.models import System
+from tests.references.recordings import encode, silence, tone
+from tests.server import eventually
+
+MIB = 2**20
+LONG = "This sentence is one of very many. " * 1000
+
+
+def web_memory(server):
+    return sum(process.memory_info().rss for process in server.processes("web"))
+
+
+def test_an_account_that_calls_too_often_waits_and_others_do_not(owner, outsider, person):
+    operator = person(operator=True)
+    System.objects.update(calls_per_minute_per_user=2)
+    eventually(lambda: owner.http.get("/api/account").status_code == 429)
+    for reply in (owner.http.get("/api/account"), owner.http.post("/mcp/", json={})):
+        assert (reply.status_code, reply.json()["error"]["code"]) == (429, "capacity_full")
+        assert 0 < int(reply.headers["Retry-After"]) <= 30
+    assert outsider.http.get("/api/account").is_success
+    assert all(operator.http.get("/api/account").is_success for _ in range(5))
+    System.objects.update(calls_per_minute_per_user=System().calls_per_minute_per_user)
+    eventually(lambda: owner.http.get("/api/account").is_success)
+
+
+def test_an_account_with_too_much_queued_waits_and_others_do_not(owner, outsider):
+    System.objects.update(queue_capacity_per_user=1)
+    first = owner.voiceover(LONG, wait_seconds=0)
+    second = {"request_id": "second", "voice_id": "auto", "text": "Hi."}
+    assert owner.http.post("/api/voiceovers", json=second).json()["code"] == "capacity_full"
+    assert outsider.voiceover("Hi.")["status"] == "completed"
+    owner.http.delete(f"/api/requests/{first['request_id']}")
+    assert owner.voiceover(**second)["status"] == "completed"
+
+
+def test_an_account_has_only_its_share_of_the_temporary_files(owner, outsider):
+    System.objects.update(temporary_files=100, temporary_percent_per_user=1)
+    assert "download_url" in owner.call("talk_simple", text="One.")
+    balance, error = owner.balance, owner.call("talk_simple", text="Two.")["error"]
+    assert error["code"] == "capacity_full" and "share" in error["message"] and owner.balance == balance
+    assert "download_url" in outsider.call("talk_simple", text="Three.")
+
+
+def test_an_account_has_only_its_share_of_the_temporary_bytes(owner, outsider):
+    System.objects.update(temporary_mebibytes=100, temporary_percent_per_user=1)
+    owner.call("talk_simple", text="One.")
+    Recording.objects.filter(user=owner.user).update(size_bytes=MIB)
+    assert "share" in owner.call("talk_simple", text="Two.")["error"]["message"]
+    assert "download_url" in outsider.call("talk_simple", text="Three.")
+
+
+def test_a_small_upload_that_lasts_hours_is_cut_short_or_refused(server, owner):
+    data = encode(tone(4), "aac", rate=8000) + encode(silence(60), "aac", rate=8000) * 180
+    owner.upload(encode(tone(4), "aac"))  # which loads the decoder
+    before = web_memory(server)
+    assert owner.upload(data)
+    refused = owner.http.post("/v1/audio/transcriptions", files={"file": data})
+    assert refused.status_code == 400 and "600" in refused.json()["error"]["message"]
+    assert web_memory(server) - before < 250 * MIB  # decoded whole, it would take a thousand
+
+
+def test_stalled_readers_hold_little_memory_and_delay_nobody(server, owner):
+    take = owner.voiceover()["voiceover"]
+    recording = Recording.objects.filter(pk=take["id"])
+    with default_storage.open(recording.get().file, "r+b") as file:
+        file.truncate(100 * MIB)
+    recording.update(size_bytes=100 * MIB)
+    url, before = take["audio"]["url"], web_memory(server)
+    with ExitStack() as stack:
+        for _ in range(20):
+            reader = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=60))
+            reader.sendall(f"GET {httpx2.URL(url).path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            assert reader.recv(12) == b"HTTP/1.1 200"
+        # In the time that this takes, a server without back-pressure would have read as much for each of them.
+        assert len(httpx2.get(url, timeout=60).content) == 100 * MIB
+        assert web_memory(server) - before < 150 * MIB
+    owner.http.delete(f"/api/voiceovers/{take['id']}")
+
+
+def test_large_bodies_wait_their_turn_and_small_ones_do_not(server, owner, outsider):
+    held = owner.voiceover(LONG, wait_seconds=0)["request_id"]
+    head = (
+        f"GET /api/requests/{held}?wait_seconds=50 HTTP/1.1\r\nHost: localhost\r\n"
+        f"Authorization: Bearer {owner.key}\r\nContent-Length: {3 * MIB}\r\n\r\n"
+    )
+    audio = encode(tone(4))
+    with ExitStack() as stack:
+        address = ("127.0.0.1", server.port)
+        waiters = [stack.enter_context(socket.create_connection(address, timeout=60)) for _ in range(53)]
+        for waiter in waiters:
+            waiter.sendall(head.encode() + bytes(3 * MIB))
+        [one_too_many] = select.select(waiters, [], [], 40)[0]
+        assert one_too_many.recv(12) == b"HTTP/1.1 429"
+        refused = outsider.http.post("/api/references", files={"file": audio})
+        assert (refused.status_code, refused.json()["code"]) == (429, "capacity_full")
+        assert outsider.http.post("/tts/plan", json={"text": "Hi."}).is_success
+    eventually(lambda: outsider.http.post("/api/references", files={"file": audio}).is_success)
+
+
+def test_a_missing_file_is_named_and_is_no_crash(owner):
+    take = owner.voiceover()["voiceover"]
+    default_storage.delete(Recording.objects.get(pk=take["id"]).file)
+    reply = httpx2.get(take["audio"]["url"])
+    owner.http.delete(f"/api/voiceovers/{take['id']}")
+    assert reply.status_code == 503 and "missing" in reply.text
+
+
+def test_metrics_are_off_without_their_key(owner):
+    assert owner.http.get("/metrics", headers={"Authorization": "Bearer"}).status_code == 404
