@@ -22,6 +22,7 @@ STALLED_READER_SECONDS = 60
 _THREADS = 16
 # A client that is still sending would lose our answer to a reset, so it gets a moment to read it.
 _LINGER_SECONDS = 2
+_CLOSING_SECONDS = 10
 _SMALL_BODY_BYTES = 2**16
 
 _held_bytes: dict["_Request", int] = {}
@@ -125,5 +126,11 @@ def run_web(listener: socket.socket) -> None:
     listener.detach()
     server = _Server(application, endpoints=["adopted"], request_buffer_size=2**16, server_name="")
     server.endpoints = []
-    server.ready_callable = lambda: endpoint.listen(server.http_factory).addCallback(server.ports.append)
+
+    def listen() -> None:
+        # Autobahn rounds its own 1 s down to the clock's next second, and a page can miss the closing code.
+        server.ws_factory.setProtocolOptions(closeHandshakeTimeout=_CLOSING_SECONDS)
+        endpoint.listen(server.http_factory).addCallback(server.ports.append)
+
+    server.ready_callable = listen
     server.run()
