@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -67,8 +67,8 @@ def pursue(order, servers):
             if order.receipt and chance.random() < 0.5:
                 reply = server.get(f"/api/requests/{order.id}?wait_seconds=5", headers=headers)
             else:
-                wait = {"wait_seconds": chance.choice([0, 5])}
-                reply = server.post("/api/voiceovers", json=body | wait, headers=headers)
+                patience = {"wait_seconds": chance.choice([0, 5, 5])}
+                reply = server.post("/api/voiceovers", json=body | patience, headers=headers)
         except httpx2.TransportError:
             order.setbacks["broken connections"] += 1
             continue
@@ -94,14 +94,19 @@ def at_work(booth, victim):
 
 
 def storm(booths, servers, orders, kills, chance):
-    """Each kill follows closely on a new batch of orders."""
+    """Each kill follows closely on a new batch of orders, which waits until there are clients free for it."""
     counts = Counter()
     with ThreadPoolExecutor(CLIENTS) as clients:
         pursuits = []
         for number in range(kills):
             booth, victim, pause = chance.choice(booths), chance.choice(VICTIMS), chance.uniform(0.05, 0.6)
+            batch = orders[number::kills]
+            while len(open_ones := [each for each in pursuits if not each.done()]) > max(
+                CLIENTS - len(batch), 0
+            ):
+                wait(open_ones, return_when=FIRST_COMPLETED)
             eventually(lambda: at_work(booth, victim) or time.sleep(0.2), PATIENCE_SECONDS)  # noqa: B023
-            pursuits += [clients.submit(pursue, order, servers) for order in orders[number::kills]]
+            pursuits += [clients.submit(pursue, order, servers) for order in batch]
             time.sleep(pause)
             process = eventually(lambda: at_work(booth, victim), PATIENCE_SECONDS)  # noqa: B023
             counts["kills with requests open"] += not all(pursuit.done() for pursuit in pursuits)

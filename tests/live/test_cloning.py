@@ -190,6 +190,7 @@ def test_the_same_speech_in_every_format_has_the_same_transcript(owner):
         model="whisper-1", file=file, response_format="text", language="en"
     )
     assert words(plain) == words(SENTENCE)
+    assert not Reference.objects.filter(user=owner.user).exists()
     with pytest.raises(openai.BadRequestError, match="response_format"):
         client.audio.transcriptions.create(model="whisper-1", file=file, response_format="srt")
     assert owner.balance == before
