@@ -8,7 +8,10 @@ from itertools import count
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
+from engines.hub import sha256_of
+from operations.backup import Manifest
 from system.build import VERSION
 from tests.operations import specimen
 from tests.operations.booth import Booth, assert_recorded_and_charged_once
@@ -116,17 +119,20 @@ def refusal(*command):
     return str(raised.value)
 
 
-def test_a_damaged_backup_is_refused_before_anything_is_written(saved, db, storage, tmp_path):
-    damaged = shutil.copytree(saved[0], tmp_path / "damaged")
+def test_a_damaged_backup_is_refused_before_anything_is_written(db, storage, tmp_path):
+    damaged = shutil.copytree(specimen.FOLDERS / VERSION, tmp_path / "damaged")
     [file] = damaged.rglob("*.master.flac")
+    digests = {str(file.relative_to(damaged)): sha256_of(file)}
+    manifest = Manifest(version=VERSION, made_at=timezone.now(), sha256=digests, lost=[])
+    (damaged / "manifest.json").write_text(manifest.model_dump_json())
     file.write_bytes(file.read_bytes()[:-1])
     assert f"{file.name} is missing or damaged" in refusal("restore", damaged)
     assert "not a backup" in refusal("restore", tmp_path) and not storage.exists()
 
 
-def test_nothing_is_overwritten(saved, caller):
-    assert "already in use" in refusal("restore", saved[0])
-    assert "name a new folder" in refusal("backup", saved[0])
+def test_nothing_is_overwritten(caller, tmp_path):
+    assert "already in use" in refusal("restore", tmp_path)
+    assert "name a new folder" in refusal("backup", tmp_path)
 
 
 def test_an_empty_installation_is_not_mistaken_for_the_real_one(db, tmp_path):

@@ -34,9 +34,7 @@ def test_a_killed_workers_job_resumes_from_its_stored_sentences(booth, narrator)
     assert [narrator.heard[each] for each in ("It begins here.", "It goes on.", "It ends here.")] == [1, 1, 2]
 
 
-def test_a_silent_worker_is_replaced_in_30_seconds_and_cannot_overwrite_while_a_slow_one_is_left_alone(
-    booth, narrator
-):
+def test_a_frozen_worker_is_replaced_and_a_slow_one_is_not(booth, narrator):
     thawed, go_on = threading.Event(), threading.Event()
 
     def before_saying(sentence):
