@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from datetime import timedelta
 
 from django.conf import settings
@@ -27,6 +28,9 @@ logger = logging.getLogger(__name__)
 
 # Speech can run this much longer than its estimate and still fit the room that was reserved for it.
 _LENGTH_MARGIN = 1.5
+_CROWDED_SECONDS = 5
+
+_crowded_until = 0.0
 
 
 def speech_price_micros(score: Score, system: System) -> int:
@@ -112,7 +116,14 @@ def require_worker(engines: list[str]) -> None:
         )
 
 
+def refuse_early_if_full(user: User) -> None:
+    """For a door, before it plans: in a flood, a refusal then needs neither a plan nor the write lock."""
+    if time.monotonic() < _crowded_until:
+        _require_queue_room(user, System.current())
+
+
 def _require_queue_room(user: User, system: System) -> None:
+    global _crowded_until
     waiting = Job.objects.filter(status__in=Job.UNFINISHED).aggregate(
         everyones=Count("pk"), own=Count("pk", filter=Q(user=user))
     )
@@ -123,6 +134,7 @@ def _require_queue_room(user: User, system: System) -> None:
     else:
         return
     overloads["queue"] += 1
+    _crowded_until = time.monotonic() + _CROWDED_SECONDS
     raise Refusal(Code.CAPACITY_FULL, f"{reason} Send the same request again shortly.", retry_after_seconds=1)
 
 

@@ -16,12 +16,12 @@ from speech.models import Job, Keep, Recording
 from speech.receipts import Captions, Verification
 from speech.request import Language, SpeechRequest, TalkText, VoiceName
 from speech.score import Score
-from speech.submission import submit
+from speech.submission import refuse_early_if_full, submit
 from speech.waiting import OnProgress, attend, require_completed, wait_for
 from system.errors import invalid
 from system.schemas import Arguments, Timestamp
 from system.threads import in_thread
-from voices.models import VoiceProfile
+from voices.models import Reference, VoiceProfile
 from voices.references import locations
 
 SIMPLE_SEED = 42
@@ -113,7 +113,7 @@ async def talk_advanced(
             "reference_audio_location: it cannot go with request.ref_audio or request.voice_profile."
         )
     reference = await locations.from_location(caller.user, location) if location else None
-    score = await in_thread(cast, caller.user, request, reference=reference)
+    score = await in_thread(_cast_if_room, caller, request, reference)
     recording = (await _record(caller, score, Keep.LINK, talk.ttl_seconds, on_progress=on_progress)).recording
     link = await in_thread(links.issue, recording, caller.origin)
     return TemporaryLink(
@@ -171,8 +171,14 @@ async def start_speaking(
 def _cast(
     caller: Caller, request: SpeechRequest, audio: bytes | None, *, lenient: bool, streamed: bool = False
 ) -> Score:
+    refuse_early_if_full(caller.user)
     reference = None if audio is None else locations.from_bytes(caller.user, audio)
     return cast(caller.user, request, streamed=streamed, lenient=lenient, reference=reference)
+
+
+def _cast_if_room(caller: Caller, request: SpeechRequest, reference: Reference | None) -> Score:
+    refuse_early_if_full(caller.user)
+    return cast(caller.user, request, reference=reference)
 
 
 def _voice_mode(request: SpeechRequest, score: Score) -> str:

@@ -29,7 +29,13 @@ from speech.request import (
 )
 from speech.retakes import recast
 from speech.score import Score
-from speech.submission import earlier_acceptance, require_worker, speech_price_micros, submit
+from speech.submission import (
+    earlier_acceptance,
+    refuse_early_if_full,
+    require_worker,
+    speech_price_micros,
+    submit,
+)
 from speech.waiting import OnProgress, wait_for
 from system.errors import not_found
 from system.models import System
@@ -236,5 +242,6 @@ def _accept(caller: Caller, order: Order | RetakeOrder, score: Callable[[], Scor
     # Looked up before casting: a repeat must succeed even if its voice has since gone.
     if job := earlier_acceptance(caller.user, request_id, input_digest):
         return job
+    refuse_early_if_full(caller.user)
     work = score().model_copy(update={"in_order": live})
     return submit(caller, work, keep=Keep.LIBRARY, request_id=request_id, input_digest=input_digest)

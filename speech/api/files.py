@@ -21,9 +21,11 @@ from speech.audio.formats import FORMATS
 from speech.models import Recording, Transcript
 from speech.recordings import read_samples
 from system.errors import Code, Refusal
-from system.threads import in_thread
+from system.threads import Lane
 
 logger = logging.getLogger(__name__)
+
+_downloads = Lane("downloads", 8)
 
 _BLOCK_BYTES = 2**19
 _ONE_RANGE = re.compile(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))", re.ASCII | re.IGNORECASE)
@@ -65,7 +67,7 @@ class Stored:
 async def download(request: HttpRequest, token: str) -> HttpResponseBase:
     """A link's audio or, by the name after its token, its captions."""
     token, _, name = token.partition("/")
-    link = await in_thread(links.find, token)
+    link = await _downloads.run(links.find, token)
     response: HttpResponseBase
     if link is None or (name and name not in captions.FILES):
         response = JsonResponse(
@@ -74,7 +76,7 @@ async def download(request: HttpRequest, token: str) -> HttpResponseBase:
     elif link.recording is None or link.expires_at <= timezone.now():
         response = JsonResponse({"detail": "This link has expired."}, status=410)
     elif name:
-        response = await in_thread(_captions, link.recording, name)
+        response = await _downloads.run(_captions, link.recording, name)
     else:
         response = await send_recording(request, link.recording)
     response["Cache-Control"] = "private, no-store"
@@ -113,7 +115,7 @@ async def send_file(request: HttpRequest, stored: Stored) -> HttpResponseBase:
     if request.method == "HEAD":
         return HttpResponse(status=status, headers=headers)
     try:
-        file = await in_thread(stored.open)
+        file = await _downloads.run(stored.open)
     except FileNotFoundError:
         logger.error("%s is missing from the storage. Run `doctor`.", stored.name)
         missing = Refusal(Code.UNAVAILABLE, "The recording's file is missing. Tell the operator.")
@@ -137,4 +139,4 @@ async def _blocks(file: IO[bytes], span: range) -> AsyncIterator[bytes]:
     with file:
         file.seek(span.start)
         for start in span[::_BLOCK_BYTES]:
-            yield await in_thread(file.read, min(_BLOCK_BYTES, span.stop - start))
+            yield await _downloads.run(file.read, min(_BLOCK_BYTES, span.stop - start))
