@@ -97,7 +97,9 @@ def split(folder: Path, seconds: float) -> tuple[Samples, list[Samples]]:
     used = int(np.searchsorted(np.cumsum([len(each) for each in recordings]), seconds * SAMPLE_RATE)) + 1
     if used >= len(recordings):
         sys.exit(f"{folder} has no recordings beyond the first {seconds} seconds.")
-    return decoding.prepare(np.concatenate(recordings[:used])[: int(seconds * SAMPLE_RATE)]), recordings[used:]
+    return decoding.prepare(np.concatenate(recordings[:used])[: int(seconds * SAMPLE_RATE)]), recordings[
+        used:
+    ]
 
 
 def fit(runtime: Runtime, reference: Reference, threads: int) -> tuple[Reference, list[float]]:
@@ -111,10 +113,14 @@ def fit(runtime: Runtime, reference: Reference, threads: int) -> tuple[Reference
     return replace(reference, likeness=fitting.likeness()), np.diff(times).tolist()
 
 
-def speak(runtime: Runtime, threads: int, voice: str = "", reference: Reference | None = None) -> list[Samples]:
+def speak(
+    runtime: Runtime, threads: int, voice: str = "", reference: Reference | None = None
+) -> list[Samples]:
     utterances = (Utterance(text, KOKORO.id, "en", 0, voice, reference) for text in TEXTS)
     return [
-        np.concatenate([chunk.samples for chunk in runtime.speak(each, threads=threads, cancelled=lambda: False)])
+        np.concatenate(
+            [chunk.samples for chunk in runtime.speak(each, threads=threads, cancelled=lambda: False)]
+        )
         for each in utterances
     ]
 

@@ -1,7 +1,7 @@
-"""Kokoro's second half: from a score to a waveform. Differentiable with respect to the timbre."""
+"""Kokoro's second half: from a score to a waveform. Differentiable with respect to the voice."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import torch
 import torch.nn.functional as F
@@ -36,12 +36,20 @@ class Decoder:
         self.stages = [_Stage(weights, n, hardware) for n in range(2)]
         self.post = exact.conv(*weights.of(f"{_GENERATOR}/conv_post/Conv"), long=True)
         self.window = exact.put(torch.hann_window(_FFT))
+        blocks: list[LeakyBlock | SnakeBlock] = [self.encode, *self.decode]
+        blocks += [block for stage in self.stages for block in (stage.excite, *stage.blocks)]
+        self.norms = [norm for block in blocks for norm in block.norms]
 
     def __call__(
-        self, score: Score, timbre: Tensor, seed: int, checkpoint: Callable[[], None] = lambda: None
+        self,
+        score: Score,
+        timbre: Tensor,
+        seed: int,
+        checkpoint: Callable[[], None] = lambda: None,
+        adjustments: Mapping[str, Tensor] | None = None,
     ) -> Tensor:
         """The samples of the score's audible frames. `timbre` is the first half of a style vector."""
-        frames = self._frames(score, Style(timbre)).unflatten(0, (-1, 2))
+        frames = self._frames(score, Style(timbre, None, adjustments)).unflatten(0, (-1, 2))
         runs = silence.runs(frames.detach().flatten(1).cpu().numpy(), score.audible)
         kept = [run[len(run) // 2] for run in runs]
         x = frames[kept].flatten(0, 1)
@@ -49,7 +57,7 @@ class Decoder:
         spectrum = torch.stft(source, _FFT, _HOP, window=self.window, return_complex=True).T
         # In fp32 the angle's last bit would depend on the number of threads.
         excitation = torch.cat([spectrum.abs(), spectrum.to(torch.complex128).angle().float()], 1)
-        style = Style(timbre, torch.tensor([len(run) for run in runs], dtype=torch.float32, device=x.device))
+        style = Style(timbre, x.new_tensor([len(run) for run in runs]), adjustments)
         for stage in self.stages:
             x = stage(F.leaky_relu_(x, 0.1), excitation, style, checkpoint)
         x = self.post(F.leaky_relu_(x, 0.01))

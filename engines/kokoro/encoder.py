@@ -1,7 +1,6 @@
 """Kokoro's first half: from phoneme tokens to durations, pitch, energy and features. Always fp32."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -25,15 +24,16 @@ class Score:
     features: Tensor  # (frames, 512)
     pitch: Tensor  # (2 * frames,) in Hz
     energy: Tensor  # (2 * frames,)
+    audible: range  # the frames worth hearing
 
-    @cached_property
-    def audible(self) -> range:
-        """The frames worth hearing. The model puts up to half a second of silence on either side of them."""
-        frames = len(self.features)
-        loud = (self.energy.view(frames, 2).amax(1) > _SILENT_ENERGY).nonzero().flatten().tolist()
-        if not loud:
-            return range(frames)
-        return range(max(loud[0] - _LEAD_FRAMES, 0), min(loud[-1] + 1 + _TAIL_FRAMES, frames))
+
+def _audible(energy: Tensor) -> range:
+    """The model puts up to half a second of silence on either side of a sentence."""
+    frames = len(energy) // 2
+    loud = (energy.view(frames, 2).amax(1) > _SILENT_ENERGY).nonzero().flatten().tolist()
+    if not loud:
+        return range(frames)
+    return range(max(loud[0] - _LEAD_FRAMES, 0), min(loud[-1] + 1 + _TAIL_FRAMES, frames))
 
 
 class Encoder:
@@ -81,7 +81,9 @@ class Encoder:
             for block in blocks:
                 x = block(x, Style(prosody))
             curves.append((x * weight.flatten()).sum(1) + bias)
-        return Score(durations, self._features(tokens).repeat_interleave(durations, 0), *curves)
+        pitch, energy = curves
+        features = self._features(tokens).repeat_interleave(durations, 0)
+        return Score(durations, features, pitch, energy, _audible(energy))
 
     def _context(self, tokens: Tensor, prosody: Tensor) -> Tensor:
         beside = prosody.expand(len(tokens), -1)

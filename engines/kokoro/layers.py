@@ -1,6 +1,7 @@
 """The styled residual blocks that Kokoro is made of. Signals are (time, channels)."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,8 @@ class Style:
     vector: Tensor
     # For each frame, how many frames of the full signal it stands for. None if all of them are there.
     shares: Tensor | None = None
+    # What a likeness adds to each norm's gains and offsets, by the norm's path.
+    adjustments: Mapping[str, Tensor] | None = None
 
     def row_shares(self, x: Tensor) -> Tensor:
         """What each row counts for in an average over time."""
@@ -34,13 +37,14 @@ class StyledNorm:
     def __init__(self, weights: Weights, path: str, hardware: Hardware, gain: Tensor | None = None) -> None:
         weight, bias = weights.of(f"{path}/fc/Gemm")
         bias[: len(bias) // 2] += 1
-        if gain is not None:
-            weight, bias = weight * gain.repeat(2)[:, None], bias * gain.repeat(2)
-        self.weight, self.bias = hardware.put(weight), hardware.put(bias)
+        gain = torch.ones(len(bias)) if gain is None else gain.repeat(2)
+        self.path = path
+        self.weight, self.bias, self.gain = map(hardware.put, (weight * gain[:, None], bias * gain, gain))
 
     def __call__(self, powers: Tensor, style: Style) -> tuple[Tensor, Tensor]:
         """`powers` is the signal's mean and its mean square."""
-        gain, offset = torch.addmv(self.bias, self.weight, style.vector).chunk(2)
+        bias = self.bias + self.gain * style.adjustments[self.path] if style.adjustments else self.bias
+        gain, offset = torch.addmv(bias, self.weight, style.vector).chunk(2)
         mean, square = powers
         scale = gain * torch.rsqrt((square - mean * mean).clamp(min=0) + EPSILON)
         return scale, offset - mean * scale
@@ -155,6 +159,7 @@ class SnakeBlock:
             )
             for n, dilation in enumerate((1, 3, 5))
         ]
+        self.norms = [conv.norm for pair in self.pairs for conv in pair]
 
     def __call__(self, x: Tensor, powers: Tensor, style: Style) -> Tensor:
         inner = own = None

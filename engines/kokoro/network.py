@@ -1,7 +1,7 @@
 """The whole of Kokoro, loaded on the best hardware here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ from engines.kokoro.convolution import Hardware
 from engines.kokoro.decoder import FRAME_SAMPLES, Decoder
 from engines.kokoro.encoder import Encoder
 from engines.kokoro.kernels.program import bf16_is_quicker
+from engines.kokoro.likeness import pitch, spectra
+from engines.kokoro.likeness.stored import Likeness
 from engines.kokoro.memory import Allowance, return_free_pages
 from engines.kokoro.weights import Weights
 
@@ -41,7 +43,7 @@ class Take:
 class Network:
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         self.device = hardware.device
-        self._allowance = Allowance(_FRAMES_IN_FLIGHT[hardware.dtype])
+        self.allowance = Allowance(_FRAMES_IN_FLIGHT[hardware.dtype])
         self.vocabulary = files.read_vocabulary(folder / files.TOKENIZER)
         files.check_model(folder / files.MODEL)
         with (folder / files.MODEL).open("rb") as file:
@@ -53,6 +55,10 @@ class Network:
     def tokens(self, phonemes: str) -> Tensor:
         return torch.tensor([0, *(self.vocabulary[char] for char in phonemes), 0], device=self.device)
 
+    def style(self, styles: NDArray[np.float32], phonemes: str) -> tuple[Tensor, ...]:
+        """The timbre and the prosody. A voice has a pair for each length of text."""
+        return torch.tensor(styles[len(phonemes) - 1], device=self.device).chunk(2)
+
     @torch.inference_mode()
     def say(
         self,
@@ -61,15 +67,24 @@ class Network:
         speed: float,
         seed: int,
         checkpoint: Callable[[], None],
+        likeness: Likeness | None = None,
     ) -> Take:
         """`checkpoint` is called now and then, and may raise to stop the work."""
-        timbre, prosody = torch.tensor(styles[len(phonemes) - 1], device=self.device).chunk(2)
-        score = self.encoder(self.tokens(phonemes), prosody, speed)
-        with self._allowance.taken(len(score.features)):
-            samples = self.decoder(score, timbre, seed, checkpoint).clamp(-1, 1).cpu().numpy()
+        timbre, prosody = self.style(styles, phonemes)
+        score, adjustments = self.encoder(self.tokens(phonemes), prosody, speed), None
+        if likeness:
+            registers = likeness.blends_register, likeness.speakers_register
+            score = replace(score, pitch=pitch.transposed(score.pitch, *registers))
+            adjustments = {
+                path: torch.tensor(each, device=self.device) for path, each in likeness.adjustments.items()
+            }
+        with self.allowance.taken(len(score.features)):
+            samples = self.decoder(score, timbre, seed, checkpoint, adjustments).cpu().numpy()
             if len(score.features) > _LONG_FRAMES:
                 return_free_pages()
+        if likeness:
+            samples = spectra.equalised(samples, likeness.equaliser)
         skipped = score.audible.start * FRAME_SAMPLES
         # Each phoneme is heard during the frames of the token before it.
         edges = np.append(0, score.durations[:-2].cumsum(0).cpu()) * FRAME_SAMPLES
-        return Take(samples, skipped, (edges - skipped).clip(0, len(samples)))
+        return Take(samples.clip(-1, 1), skipped, (edges - skipped).clip(0, len(samples)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,7 +12,6 @@ from engines.base import Cancelled, Chunk, Fitting, Reference, Runtime, Unavaila
 from engines.kokoro import files, phonemes, voices
 from engines.kokoro.catalog import KOKORO, KokoroCatalog
 from engines.kokoro.decoder import SAMPLE_RATE
-from engines.kokoro.likeness import spectra
 from engines.kokoro.likeness.fitting import LikenessFitting
 from engines.kokoro.likeness.stored import Likeness
 from engines.kokoro.network import Network, best_hardware
@@ -42,7 +40,8 @@ class KokoroRuntime(Runtime):
 
         likeness = _likeness(utterance)
         voice = likeness.voice if likeness else self._voice(utterance)
-        accent = _accent(voice, utterance.language)
+        accent = voices.accent(voice, utterance.language)
+        speed = utterance.speed * (likeness.speed if likeness else 1)
         with self._network(threads) as network:
             styles = self._styles(voice)
             words = phonemes.read(utterance.text, accent, utterance.phonemes, network.vocabulary)
@@ -53,16 +52,12 @@ class KokoroRuntime(Runtime):
                 return
             edges: list[int] = []
             position = 0
-            for piece in phonemes.pieces(said, int(_PIECE_PHONEMES * min(utterance.speed, 1))):
+            for piece in phonemes.pieces(said, int(_PIECE_PHONEMES * min(speed, 1))):
                 checkpoint()
                 _use_threads(min(threads, _MOST_THREADS))
                 take = network.say(
-                    piece.rstrip() or piece, styles, utterance.speed, utterance.seed, checkpoint
+                    piece.rstrip() or piece, styles, speed, utterance.seed, checkpoint, likeness
                 )
-                if likeness:
-                    take = replace(
-                        take, samples=spectra.equalised(take.samples, likeness.equaliser).clip(-1, 1)
-                    )
                 edges += list(np.pad(take.edges, (0, len(piece)), "edge")[: len(piece)] + position)
                 if len(edges) == len(said):
                     seconds = np.diff([*edges, take.edges[-1] + position]) / SAMPLE_RATE
@@ -74,7 +69,7 @@ class KokoroRuntime(Runtime):
                     yield Chunk(np.pad(take.samples, (0, pause)), SAMPLE_RATE)
 
     def fit(self, reference: Reference, language: str) -> Fitting:
-        return LikenessFitting(reference, self._network, self._styles)
+        return LikenessFitting(reference, language, self._network, self._styles)
 
     def _voice(self, utterance: Utterance) -> str:
         voice = voices.find(utterance.voice)
@@ -109,15 +104,6 @@ def _likeness(utterance: Utterance) -> Likeness | None:
     if not utterance.reference.likeness:
         raise Unsupported("Kokoro cannot speak straight from a recording. Clone the voice first.")
     return Likeness.from_bytes(utterance.reference.likeness)
-
-
-def _accent(voice: str, language: str) -> str:
-    """espeak-ng's voice: this voice's own if it speaks the language, else that of one which does."""
-    for each in (voices.find(voice), *voices.VOICES.values()):
-        if each and each.language == language:
-            return voices.espeak_voice(each.id)
-    spoken = ", ".join(sorted({each.language for each in voices.VOICES.values()}))
-    raise Unsupported(f"A likeness cannot speak {language!r}. Kokoro speaks {spoken}.")
 
 
 def _cpu_lanes(cores: int) -> int:

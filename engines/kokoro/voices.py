@@ -6,7 +6,7 @@ Its Japanese and Chinese voices are left out: they need phonemes that espeak-ng 
 import re
 from dataclasses import replace
 
-from engines.base import Voice
+from engines.base import Unsupported, Voice
 
 LICENCE = "Apache-2.0"
 
@@ -85,6 +85,11 @@ def find(name: str) -> Voice | None:
     )
 
 
-def espeak_voice(name: str) -> str:
+def accent(name: str, language: str) -> str:
+    """espeak-ng's voice: this voice's own if it speaks the language, else that of one which does."""
     weights = blend(name)
-    return _ACCENTS[max(weights, key=weights.__getitem__)[0]][2]
+    for voice_id in (max(weights, key=weights.__getitem__), *VOICES):
+        if VOICES[voice_id].language == language:
+            return _ACCENTS[voice_id[0]][2]
+    spoken = ", ".join(sorted({each.language for each in VOICES.values()}))
+    raise Unsupported(f"A likeness cannot speak {language!r}. Kokoro speaks {spoken}.")

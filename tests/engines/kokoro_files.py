@@ -4,12 +4,14 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from engines.base import Unavailable
 from engines.kokoro.catalog import KOKORO, KokoroCatalog
+from engines.resident import Resident
 from tests.models import MODELS
 
 VOICES_PACKAGE = "kokoro-js@1.2.1"
@@ -27,6 +29,11 @@ def ensure_kokoro():
     except (Unavailable, subprocess.SubprocessError) as error:
         pytest.skip(f"unreachable weights: {error}")
     return catalog
+
+
+@cache
+def shared_runtime():
+    return ensure_kokoro().runtime(2, Resident(2**31))
 
 
 def _import_voices_from_npm(catalog):

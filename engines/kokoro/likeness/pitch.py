@@ -1,7 +1,10 @@
 """A speaker's pitch: autocorrelation, then the smoothest path through its peaks."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 from engines.base import Samples
 from engines.kokoro.decoder import SAMPLE_RATE
@@ -15,6 +18,23 @@ _VOICED_STRENGTH = 0.5
 _QUIET_DECIBELS = 30
 _OCTAVE_BONUS = 0.03  # a period's multiples correlate as well as it does
 _OCTAVE_JUMP_COST, _VOICING_COST, _STRAY_COST = 0.6, 0.2, 0.5
+
+
+class Register(NamedTuple):
+    median_hz: float
+    spread: float  # of the middle 70%, as a logarithm
+
+    @classmethod
+    def of(cls, hertz: NDArray[np.float32]) -> "Register":
+        low, median, high = np.quantile(hertz[hertz >= _LOWEST_HZ / 2], [0.15, 0.5, 0.85])
+        return cls(float(median), float(np.log(high / low)))
+
+
+def transposed(hertz: Tensor, source: Register, target: Register) -> Tensor:
+    widening = min(max(target.spread / max(source.spread, 0.01), 0.6), 1.6)
+    # Bounded, since the curve runs down to zero where the voice is off.
+    relative = (hertz / source.median_hz).clamp(0.67, 1.8)
+    return hertz * (target.median_hz / source.median_hz) * relative ** (widening - 1)
 
 
 def track(samples: Samples) -> NDArray[np.float32]:

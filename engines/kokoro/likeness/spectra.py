@@ -16,6 +16,7 @@ BANDS = 80
 _FFT = 1024
 _FILTER_FFT = 2048
 _KNEE_HZ = 700
+_EMPTY_DECIBELS = 55
 _EDGES_HZ = _KNEE_HZ * (np.geomspace(1, 1 + SAMPLE_RATE / 2 / _KNEE_HZ, BANDS + 2) - 1)
 BAND_HZ = _EDGES_HZ[1:-1]
 
@@ -30,6 +31,13 @@ def powers(samples: Tensor) -> Tensor:
 
 def decibels(power: Tensor) -> Tensor:
     return 10 * (power + 1e-12).log10()
+
+
+def filled(powers: Tensor) -> Tensor:
+    """Which bands lie below the recording's cut-off, such as a telephone's or that of 16 kHz audio."""
+    levels = decibels(powers.mean(0))
+    highest = (levels > levels.max() - _EMPTY_DECIBELS).nonzero().max()
+    return torch.arange(BANDS) < highest
 
 
 def equalised(samples: Samples, gains: NDArray[np.float32]) -> Samples:
