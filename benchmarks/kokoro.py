@@ -7,32 +7,24 @@ from MCP and from the OpenAI route, a WAV from REST. The peer's end with samples
 """
 
 import argparse
-import asyncio
-import io
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from functools import partial
 
-import httpx2
 import numpy as np
 import psutil
-import soundfile
 from llvmlite.binding import get_host_cpu_name
 
 from benchmarks import kokoro_texts
 from benchmarks.peers import kokoro_onnx_peer
 from benchmarks.peers.kokoro_onnx_peer import Peer
+from benchmarks.serving import KOKORO_VOICE as VOICE
+from benchmarks.serving import Doors, in_turns, report, serving, together
 from engines.kokoro.kernels.program import bf16_is_quicker
 from tests.engines.kokoro_files import ensure_kokoro
 from tests.models import MODELS
-from tests.server import Server
 
-VOICE = "af_heart"
-DOORS = ("REST", "MCP", "OpenAI")
 LEAST_SPEED_UP = {"auto": 3, "fp32": 1.5}
 LEAST_FIRST_AUDIO_SPEED_UP = 5
 MOST_WORKER_MB = 1500
@@ -43,69 +35,25 @@ QUICK_CHARACTERS, QUICK_SENTENCES = 100, 25
 
 
 class Ours:
-    """One warm server, with the peer's methods."""
+    """One warm server."""
 
-    def __init__(self, server: Server, precision: str) -> None:
-        self.server, self.precision, self.key = server, precision, server.operator_key()
-        self.http = server.http(self.key)
-        # The doors do not depend on the precision, so one is enough for the second server.
-        self.doors = DOORS if precision == "auto" else DOORS[:1]
-        for door in self.doors:
-            self.speak_together(door, kokoro_texts.SENTENCES[:2])
-
-    def speak_together(self, door: str, texts: list[str]) -> tuple[float, float]:
-        """Wall seconds and audio seconds, with a client for each text."""
-        wall_seconds, files = asyncio.run(self._fetch_all(door, texts))
-        return wall_seconds, sum(soundfile.info(io.BytesIO(file)).duration for file in files)
-
-    def first_audio(self, door: str, text: str) -> float:
-        """Seconds until the first samples arrive. Returns once the server is idle again."""
-        path, body = {
-            "REST": ("/tts/stream", {"text": text, "stream_format": "pcm"}),
-            "OpenAI": ("/v1/audio/speech", {"input": text, "response_format": "pcm"}),
-        }[door]
-        started = time.perf_counter()
-        with self.http.stream("POST", path, json=body | {"voice": VOICE}) as response:
-            arrivals = [time.perf_counter() for data in response.raise_for_status().iter_bytes() if data]
-        return arrivals[0] - started
-
-    async def _fetch_all(self, door: str, texts: list[str]) -> tuple[float, list[bytes]]:
-        async with (
-            httpx2.AsyncClient(base_url=self.server.url, headers=self.http.headers, timeout=600) as http,
-            self.server.mcp(self.key) as mcp,
-        ):
-
-            async def fetch(text: str) -> bytes:
-                if door == "MCP":
-                    result = await mcp.call_tool("talk_simple", {"text": text, "voice_id": VOICE})
-                    assert not result.is_error, result.content
-                    response = await http.get(result.structured_content["download_url"])
-                elif door == "REST":
-                    response = await http.post("/tts/generate", json={"text": text, "voice": VOICE})
-                else:
-                    response = await http.post("/v1/audio/speech", json={"input": text, "voice": VOICE})
-                return response.raise_for_status().content
-
-            await mcp.list_tools()  # as a client does before it calls one
-            started = time.perf_counter()
-            files = await asyncio.gather(*map(fetch, texts))
-            return time.perf_counter() - started, files
-
-
-@contextmanager
-def serving(precision: str) -> Iterator[Ours]:
-    with tempfile.TemporaryDirectory() as folder, Server(folder, "--mcp", PRECISION=precision) as server:
-        yield Ours(server, precision)
+    def __init__(self, doors: Doors, precision: str) -> None:
+        self.doors, self.precision = doors, precision
+        self.routes = {"REST": doors.rest}
+        if precision == "auto":  # the doors do not depend on the precision
+            self.routes |= {"MCP": doors.talk, "OpenAI": doors.openai}
+        for door in self.routes.values():
+            together(door, kokoro_texts.SENTENCES[:2], VOICE)
 
 
 def throughput(case: str, peer: Peer, servers: list[Ours], quick: bool) -> list[bool]:
     characters, clients, rounds = CASES[case]
     characters = min(characters, QUICK_CHARACTERS) if quick else characters
     texts = [kokoro_texts.prose(characters, seed) for seed in range(clients)]
-    routes = [(ours, door) for ours in servers for door in ours.doors]
+    routes = [(ours, door) for ours in servers for door in ours.routes]
     runs = [partial(peer.speak_together, texts, VOICE)]
-    runs += [partial(ours.speak_together, door, texts) for ours, door in routes]
-    (peer_wall, peer_audio), *results = _in_turns(runs, 1 if quick else rounds)
+    runs += [partial(together, ours.routes[door], texts, VOICE) for ours, door in routes]
+    (peer_wall, peer_audio), *results = in_turns(runs, 1 if quick else rounds)
     print(f"\n{case}: {clients} x {len(texts[0])} characters")
     print(f"  {'kokoro-onnx':14}{peer_wall:8.2f} s {peer_audio / peer_wall:6.1f}x real time")
     passed = []
@@ -120,10 +68,10 @@ def throughput(case: str, peer: Peer, servers: list[Ours], quick: bool) -> list[
 def first_audio(peer: Peer, servers: list[Ours], quick: bool) -> list[bool]:
     characters, _, rounds = CASES["paragraph"]
     text = kokoro_texts.prose(characters, 0)
-    routes = [(ours, door) for ours in servers for door in ours.doors if door != "MCP"]
+    routes = [(ours, door) for ours in servers for door in ours.routes if door != "MCP"]
     runs = [partial(peer.first_audio, text, VOICE)]
-    runs += [partial(ours.first_audio, door, text) for ours, door in routes]
-    peer_seconds, *results = _in_turns(runs, 1 if quick else rounds)
+    runs += [partial(ours.doors.first_audio, text, VOICE, openai=door == "OpenAI") for ours, door in routes]
+    peer_seconds, *results = in_turns(runs, 1 if quick else rounds)
     print(f"\nfirst audio of {len(text)} characters\n  {'kokoro-onnx':14}{peer_seconds:8.2f} s")
     passed = []
     for (ours, door), seconds in zip(routes, results, strict=True):
@@ -138,16 +86,11 @@ def memory(servers: list[Ours], quick: bool) -> list[bool]:
     print(f"\nthe worker's MB over {len(requests)} sentences from 4 clients: median in each fifth, and peak")
     passed = []
     for ours in servers:
-        worker = ours.server.renderer()
-
-        def say(text: str, voice: str, speed: float, ours: Ours = ours) -> None:
-            ours.http.post(
-                "/tts/generate", json={"text": text, "voice": voice, "speed": speed}
-            ).raise_for_status()
+        worker = ours.doors.server.renderer()
 
         readings = []
         with ThreadPoolExecutor(4) as pool:
-            work = [pool.submit(say, *request) for request in requests]
+            work = [pool.submit(ours.doors.rest, text, voice, speed=speed) for text, voice, speed in requests]
             while wait(work, 0.05).not_done:
                 readings.append(worker.memory_info().rss / 1e6)
         for each in work:
@@ -159,14 +102,8 @@ def memory(servers: list[Ours], quick: bool) -> list[bool]:
     return passed
 
 
-def _in_turns(runs: list[Callable], rounds: int) -> list:
-    """The median result of each."""
-    return np.median([[run() for run in runs] for _ in range(rounds)], axis=0).tolist()
-
-
 def _report(ours: Ours, door: str, figures: str, passed: bool) -> bool:
-    print(f"  {ours.precision:6}{door:8}{figures}{'' if passed else '  MISSED'}", flush=True)
-    return passed
+    return report(f"  {ours.precision:6}{door:8}{figures}", passed)
 
 
 def main() -> None:
@@ -183,7 +120,7 @@ def main() -> None:
     with ExitStack() as stack:
         peer = stack.enter_context(closing(kokoro_onnx_peer.start(MODELS)))
         precisions = [options.precision] if options.precision else LEAST_SPEED_UP
-        servers = [stack.enter_context(serving(precision)) for precision in precisions]
+        servers = [Ours(stack.enter_context(serving(PRECISION=each)), each) for each in precisions]
         parts = {case: partial(throughput, case, peer) for case in CASES}
         parts |= {"first": partial(first_audio, peer), "memory": partial(memory)}
         passed = [each for name in options.parts or parts for each in parts[name](servers, options.quick)]

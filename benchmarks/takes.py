@@ -57,7 +57,7 @@ def takes(*languages: str, every: int = 1) -> Iterator[Take]:
 
 def say(spoken: str, engine: str, voice: str, language: str) -> Take:
     """On one thread."""
-    catalog, runtime = _engine(engine)
+    catalog, runtime = engine_of(engine)
     model = catalog.select(mode="custom", voice=voice).id
     catalog.fetch(model, lambda *_: None)
     began = time.process_time()
@@ -79,7 +79,7 @@ def loaded_recognizer() -> Recognizer:
 
 
 @cache
-def _engine(name: str) -> tuple[Catalog, Runtime]:
+def engine_of(name: str, cores: int = 1) -> tuple[Catalog, Runtime]:
     catalog = PiperCatalog(MODELS) if name == "piper" else ensure_kokoro()
     catalog.refresh()
-    return catalog, catalog.runtime(1, Resident(2**31))
+    return catalog, catalog.runtime(cores, Resident(2**31))
