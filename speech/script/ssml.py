@@ -31,6 +31,7 @@ _EMPHASIS = {
     "reduced": {"rate": "108%", "volume": "-3dB"},
 }
 _TAG = re.compile(r"<[^<>\"!]*+>")
+_ANY_TAG = re.compile(r"<[^<>!]*+>")
 _CURLY_ATTRIBUTE = re.compile(
     r"(=\s?)[“”„‘’]([^“”„=]{0,1500}?)[“”‘’](?=[\s/?>])"
 )  # as word processors type it
@@ -77,6 +78,7 @@ def _parse(script: str) -> _Element:
     if len(script) > MAX_CHARACTERS:
         raise invalid(f"Markup is limited to {MAX_CHARACTERS:,} characters. Send it in parts.")
     script = _TAG.sub(lambda tag: _CURLY_ATTRIBUTE.sub(r'\1"\2"', tag[0]), script)
+    script = _ANY_TAG.sub(lambda tag: tag[0].replace("\xa0", " "), script)  # as copied from a web page
     body = script.lstrip("\ufeff \t\r\n")
     source, parser = body.encode(), expat.ParserCreate("utf-8")
     open_elements = [_Element("", {}, 0)]

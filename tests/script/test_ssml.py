@@ -100,7 +100,7 @@ def test_ssml_h_defines_voices_and_directs_them():
 
 
 def test_markup_from_a_word_processor_reads_like_clean_markup():
-    saved = "\ufeff<speak>\r\nIt’s <break time=“1s”/> <sub alias=“Bob’s”>his</sub>.\r\n</speak>"
+    saved = "\ufeff<speak>\r\nIt’s <break\xa0time=“1s”/> <sub alias=“Bob’s”>his</sub>.\r\n</speak>"
     units = plan(saved, input_type="ssml").units
     assert (units[0].spoken, units[1].duration_ms, units[2].text) == ("It's", 1000, "his.")
 
