@@ -35,7 +35,7 @@ def request_row(request: HttpRequest, caller: Caller) -> HttpResponse:
     job = find_job(caller, request.GET.get("request_id", ""))
     if job.kind == Job.Kind.VOICE:
         voice = VoiceProfile.objects.filter(pk__in=job.saved_voices.values()).first()
-        return render(request, "dashboard/parts/request.html", {"job": job, "voice": voice})
+        return render(request, "dashboard/parts/request.html", {"job": job, "new_voice": voice})
     if recording := Recording.available().filter(job=job).first():
         return render(request, "dashboard/parts/recording.html", {"recording": recording})
     return render(

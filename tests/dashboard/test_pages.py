@@ -18,6 +18,7 @@ from system.models import System
 from tests.accounts.apps import App, visitor
 from tests.dashboard.library import fill, saved_voice
 from tests.dashboard.markup import MARKUP
+from tests.server import PIPER_VOICE
 from tests.speech.conftest import accept
 from voices.models import Pronunciation, VoiceProfile
 
@@ -159,7 +160,8 @@ def test_an_unknown_time_zone_means_utc(client, zone):
 def test_a_download_shows_its_progress_and_a_failure_its_cause(caller, client):
     lease = jobs.claim(accept(caller, request_id="mine").id, "worker")
     jobs.report(lease, "Downloading model.onnx: 12 of 63 MB")
-    assert "12 of 63 MB" in client.get("/").text
+    for voice in ("", PIPER_VOICE):
+        assert "12 of 63 MB" in client.get("/", {"voice": voice}).text
     jobs.fail(lease.job_id, lease.rows(), unexpected())
     row = client.get(reverse("request_row"), {"request_id": "mine"}).text
     assert "tell the operator. Nothing was charged." in row
