@@ -45,39 +45,44 @@ def _members(user: User) -> Iterator[Member]:
     }
     yield "account.json", [_json(account)]
     tables = {
-        "ledger": Entry.objects.filter(user=user).values(),
-        "requests": Job.objects.filter(user=user).values(
-            "id", "request_id", "status", "charged_micros", "error_message", "created_at", "finished_at"
+        "ledger": _each(Entry.objects.filter(user=user)),
+        "requests": _each(
+            Job.objects.filter(user=user),
+            *("id", "request_id", "status", "charged_micros", "error_message", "created_at", "finished_at"),
         ),
-        "keys": ApiKey.objects.filter(user=user).values("id", "name", "hint", "scopes", "created_at"),
-        "apps": Connection.objects.filter(user=user).values(
-            "id", "destination", "scopes", "monthly_cap_micros", "created_at", name=F("client__name")
+        "keys": _each(ApiKey.objects.filter(user=user), "id", "name", "hint", "scopes", "created_at"),
+        "apps": _each(
+            Connection.objects.filter(user=user),
+            *("id", "destination", "scopes", "monthly_cap_micros", "created_at"),
+            name=F("client__name"),
         ),
-        "pronunciations": Pronunciation.objects.filter(user=user).values("id", "word", "say_as"),
-        "voices": VoiceProfile.objects.filter(owner=user)
-        .annotate(reference=F("imitation__reference"))
-        .values(),
+        "pronunciations": _each(Pronunciation.objects.filter(user=user), "id", "word", "say_as"),
+        "voices": _each(VoiceProfile.objects.filter(owner=user), reference=F("imitation__reference")),
     }
     for name, rows in tables.items():
-        yield f"{name}.jsonl", map(_json, _each(rows))
-    for row in _each(Reference.objects.filter(user=user).exclude(file="").values("id", "file")):
+        yield f"{name}.jsonl", map(_json, rows)
+    for row in _each(Reference.objects.filter(user=user).exclude(file=""), "id", "file"):
         yield from _stored(f"references/{row['id']}{PurePath(row['file']).suffix}", row["file"])
     # A built-in voice's preview is nobody's own, whoever first asked for it.
     recordings = Recording.available().filter(user=user).exclude(job__kind=Job.Kind.PREVIEW)
     described = ("id", "file", "format", "voice_id", "voice_name", "engine", "seconds", "created_at")
     for row in _each(
-        recordings.values(*described, text=F("transcript__text"), sentences=F("transcript__sentences"))
+        recordings, *described, text=F("transcript__text"), sentences=F("transcript__sentences")
     ):
         name = f"recordings/{row['created_at']:%Y-%m-%d}-{row['id']}"
         yield from _stored(f"{name}.{row['format']}", row.pop("file"))
         yield f"{name}.json", [_json(row)]
 
 
-def _each(rows: QuerySet[Any, Any]) -> Iterator[dict[str, Any]]:
+def _each(rows: QuerySet[Any], *fields: str, **related: F) -> Iterator[dict[str, Any]]:
     """No cursor stays open, since each block of the reply may be made on another thread."""
     ids = list(rows.order_by("pk").values_list("pk", flat=True))
+    # By id alone: given the account too, SQLite would walk all its rows for each read.
+    table = (
+        rows.model.objects.annotate(**related).values(*fields, *(related if fields else ())).order_by("pk")
+    )
     for first in range(0, len(ids), _ROWS_PER_READ):
-        yield from list(rows.filter(pk__in=ids[first : first + _ROWS_PER_READ]).order_by("pk"))
+        yield from list(table.filter(pk__in=ids[first : first + _ROWS_PER_READ]))
 
 
 def _json(row: dict[str, Any]) -> bytes:

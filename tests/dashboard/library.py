@@ -16,7 +16,7 @@ _BATCH = 5000
 
 
 def fill(user, count, *, newest=None, apart=timedelta(minutes=5), text="Chapter {} begins at dawn.".format):
-    """`count` finished voiceovers with no audio, going back in time; `text` is given each one's age. Returns the newest."""
+    """`count` finished voiceovers with no audio, going back in time, numbered from 0. Returns the newest."""
     newest = newest or timezone.now()
     for end in range(count, 0, -_BATCH):
         ages = reversed(range(max(end - _BATCH, 0), end))
