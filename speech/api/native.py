@@ -83,6 +83,24 @@ async def plan(request: Request, body: SpeechRequest) -> Inspection:
     return await in_thread(inspect_request, request.auth, body)
 
 
+@router.post("/tts/metrics")
+async def metrics(request: Request, body: SpeechRequest) -> dict[str, Any]:
+    """The size of what would be said. Nothing is spoken or charged."""
+    plan = await in_thread(inspect_request, request.auth, body)
+    sizes = {
+        "characters": len(plan.spoken_text),
+        "words": len(plan.spoken_text.split()),
+        "segments": sum(unit.kind == "speech" for unit in plan.units),
+        "estimated_seconds": plan.estimated_seconds,
+    }
+    return {
+        "input_type": plan.input_type,
+        "voice": plan.voices[0],
+        "language": body.language,
+        "metrics": sizes,
+    }
+
+
 @router.get("/tts/activity")
 async def activity(request: Request, request_id: str) -> dict[str, Any]:
     """Progress of the latest request that was sent with this `X-Qwen-Request-ID`."""

@@ -59,6 +59,7 @@ ROUTE_CASES = {
     "POST /tts/generate-upload": ((SPEAK,), UPLOAD),
     "POST /tts/stream-upload": ((SPEAK,), UPLOAD),
     "POST /tts/plan": ((VOICES,), TALK),
+    "POST /tts/metrics": ((VOICES,), TALK),
     "GET /tts/activity?request_id={label}": ((SPEAK,), None),
     "GET /tts/voices": ((VOICES,), None),
     "GET /tts/languages": ((), None),

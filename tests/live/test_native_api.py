@@ -200,6 +200,11 @@ def test_an_oversized_body_is_refused_before_it_is_sent_or_as_it_arrives(server,
     assert owner.http.post("/tts/generate", content=(b" " * 100_000 for _ in range(50))).status_code == 413
 
 
+def test_metrics_count_what_would_be_said(owner):
+    sizes = owner.http.post("/tts/metrics", json={"text": "Pay $5. [pause] Go."}).json()["metrics"]
+    assert (sizes["words"], sizes["segments"]) == (4, 2) and not owner.jobs
+
+
 def test_discovery_and_the_openapi_page(server, owner):
     assert "en_US-ljspeech-medium" in owner.http.get("/tts/voices").json()["built_in_voices"]
     assert "Arabic" in owner.http.get("/tts/languages").json()["languages"]
