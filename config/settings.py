@@ -223,6 +223,8 @@ LOGGING = {
         # Django would quote the path of every refused request, and libraries quote URLs at lower levels.
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["crashes"]},
+        # It would print a traceback for each second that Redis is away. system.redis_wakeups says it in a line.
+        "channels_redis": {"level": "CRITICAL"},
         "operations": {"level": LOG_LEVEL.upper()},
         "speech": {"level": LOG_LEVEL.upper()},
     },

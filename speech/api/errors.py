@@ -4,8 +4,9 @@ import logging
 from typing import Any
 
 import pydantic
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import BadRequest, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.multipartparser import MultiPartParserError
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from accounts import bearer
@@ -85,6 +86,10 @@ def _as_refusal(error: Exception) -> tuple[Refusal, int | None]:
             return invalid(explain(error.errors())), None
         case RequestDataTooBig():
             return invalid("The request's body is too large."), 413
+        case TooManyFieldsSent() | TooManyFilesSent():
+            return invalid("The request has too many fields or files."), 400
+        case MultiPartParserError() | BadRequest():
+            return invalid("The body is not a valid form. Check its Content-Type and boundary."), 400
         case HttpError(status_code=400):
             return invalid(f"The body is not valid JSON in UTF-8: {error.__cause__}"), 400
         case HttpError():

@@ -18,7 +18,8 @@ def worker(machine, cores=None):
     """`manage.py worker` with a Server's settings. Its output goes to worker.log in the data folder."""
     with (machine.data_dir / "worker.log").open("a") as log:
         process = subprocess.Popen(
-            [*machine.command, "worker"],
+            [*machine.command, "worker", "--supervised"],
+            stdin=subprocess.PIPE,  # so that it cannot outlive this process
             env=machine.environment,
             stdout=log,
             stderr=log,
@@ -31,7 +32,7 @@ def worker(machine, cores=None):
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        process.communicate()
 
 
 class Nginx(Service):

@@ -63,3 +63,10 @@ def test_a_nul_which_postgresql_cannot_hold_is_a_plain_refusal(cluster, webs):
         assert webs[0].get(path).is_client_error, path
     assert webs[0].post("/oauth/token", data={"client_id": "a\0b"}).is_client_error
     assert cluster.logs().count("Traceback") == crashes_before, cluster.logs()
+
+
+def test_a_broken_form_is_a_plain_refusal(webs):
+    for content_type in ("multipart/form-data", "application/x-www-form-urlencoded; charset=latin-1"):
+        reply = webs[0].post("/api/references", content=b"x", headers={"Content-Type": content_type})
+        assert (reply.status_code, reply.json()["code"]) == (400, "INVALID_ARGUMENT")
+    assert webs[0].get("/api/voices?" + "a=1&" * 1001).status_code == 400
