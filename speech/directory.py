@@ -12,7 +12,7 @@ from speech import links
 from speech.audio.formats import FORMATS
 from speech.previews import previews_of
 from speech.request import VoiceName
-from speech.script.languages import language_code, language_name
+from speech.script.languages import NAMES, language_code, language_name
 from system.cursors import PagedQuery
 from system.errors import invalid, not_found
 from system.folding import fold
@@ -177,7 +177,7 @@ def language_names() -> list[str]:
 
 
 def spoken_languages() -> list[str]:
-    codes = {code for catalog in catalogs().values() for code in catalog.languages()}
+    codes = {code for catalog in catalogs().values() for code in catalog.languages() if code in NAMES}
     return [code for code in _LEADING_LANGUAGES if code in codes] + sorted(
         codes - set(_LEADING_LANGUAGES), key=language_name
     )

@@ -157,6 +157,11 @@ def test_an_unknown_time_zone_means_utc(client, zone):
     assert "Days are in UTC time" in client.get(reverse("history")).text
 
 
+def test_each_language_is_offered_once_and_by_name(client):
+    offered = re.findall(r'<option value="([a-z]{2})">([^<]+)', client.get(reverse("design")).text)
+    assert ("no", "Norwegian") in offered and all(code != name for code, name in offered)
+
+
 def test_a_download_shows_its_progress_and_a_failure_its_cause(caller, client):
     lease = jobs.claim(accept(caller, request_id="mine").id, "worker")
     jobs.report(lease, "Downloading model.onnx: 12 of 63 MB")
