@@ -135,7 +135,8 @@ def audit(booth, server, orders):
         has_audio = bool(voiceover) and is_whole(voiceover, server.get(voiceover["audio"]["url"]).content)
         has_audio = has_audio and voiceover["text"] == order.text
         counts["completed"] += has_audio
-        counts["failed visibly"] += status == "failed"
+        if status == "failed":
+            counts[f"failed visibly: {reply.json()['error']['message']}"] += 1
         counts["lost"] += order.forgotten or not status or (status == "completed" and not has_audio)
         counts["stuck"] += not order.is_over
         counts["charged twice"] += charges[order.id] > 1

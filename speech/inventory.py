@@ -36,4 +36,4 @@ def unclaimed_files() -> list[StoredFile]:
 
 
 def database_made_at() -> datetime:
-    return MigrationRecorder.Migration.objects.earliest("applied").applied  # type: ignore[attr-defined]
+    return MigrationRecorder.Migration.objects.earliest("applied").applied
