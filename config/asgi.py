@@ -16,6 +16,7 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from config.sessionless import SessionlessHandler, needs_no_session
 from dashboard.live import Follower
 from mcp_app.endpoint import Endpoint
 from operations.observing import observed
@@ -49,6 +50,7 @@ def _mcp(path: str, *, advanced: bool) -> ASGIApp:
 
 
 _django: ASGIApp = get_asgi_application()  # type: ignore[assignment]
+_sessionless: ASGIApp = SessionlessHandler()  # type: ignore[assignment]
 # Some installers link to a package's files instead of copying them.
 _static = Starlette(routes=[Mount(settings.STATIC_URL, _StaticFiles(follow_symlink=True))])
 _endpoints = {"/mcp": _mcp("/mcp", advanced=False), "/mcp/advanced": _mcp("/mcp/advanced", advanced=True)}
@@ -56,7 +58,8 @@ _endpoints = {"/mcp": _mcp("/mcp", advanced=False), "/mcp/advanced": _mcp("/mcp/
 
 async def _http(scope: Scope, receive: Receive, send: Send) -> None:
     path = scope["path"]
-    app = _static if path.startswith(settings.STATIC_URL) else _endpoints.get(path.rstrip("/"), _django)
+    django = _sessionless if needs_no_session(scope) else _django
+    app = _static if path.startswith(settings.STATIC_URL) else _endpoints.get(path.rstrip("/"), django)
     await app(scope, receive, send)
 
 

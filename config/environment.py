@@ -96,7 +96,9 @@ def secret_key(name: str, data_dir: Path, *, shared: bool) -> str:
     """Processes that share a database but no disk could not agree on a key of their own making."""
     if text(name) or shared:
         if len(text(name)) < 50:
-            _refuse(name, "the same 50 or more random characters on every machine (try `openssl rand -hex 32`)")
+            _refuse(
+                name, "the same 50 or more random characters on every machine (try `openssl rand -hex 32`)"
+            )
         return text(name)
     path = data_dir / "secret_key"
     with FileLock(data_dir / "secret_key.lock"):

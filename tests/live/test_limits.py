@@ -117,3 +117,14 @@ def test_a_missing_file_is_named_and_is_no_crash(owner):
 
 def test_metrics_are_off_without_their_key(owner):
     assert owner.http.get("/metrics", headers={"Authorization": "Bearer"}).status_code == 404
+
+
+def test_requests_that_skip_the_session_middleware_keep_the_other_guards(owner):
+    for path in ("/healthz", "/tts/artifacts/none", "/api/account", "/api/no-such-route"):
+        assert owner.http.get(path, headers={"Host": "elsewhere.invalid"}).status_code == 400
+        reply = owner.http.get(path)
+        assert reply.status_code in (200, 404) and int(reply.headers["Content-Length"]) == len(reply.content)
+        assert (reply.headers["X-Content-Type-Options"], reply.headers["X-Frame-Options"]) == (
+            "nosniff",
+            "DENY",
+        )

@@ -10,8 +10,8 @@ from ipaddress import ip_address
 
 import httpx2
 
-from system.errors import Code, Refusal, invalid
 from system.addresses import Reach, reach_of
+from system.errors import Code, Refusal, invalid
 from voices.references.addresses import permitted_reach
 
 _CHATGPT_HOST = "files.oaiusercontent.com"
