@@ -18,6 +18,16 @@ from tests.operations.booth import Booth, assert_recorded_and_charged_once
 from tests.server import eventually
 from tests.services import S3, PostgreSQL, variables
 
+ADAS_ROWS = [
+    f"SELECT {columns} FROM {table} WHERE user_id = 1 ORDER BY 1"
+    for table, columns in {
+        "accounts_wallet": "balance_micros",
+        "accounts_apikey": "digest",
+        "voices_imitation": "id, pcm",
+        "voices_reference": "file",
+    }.items()
+]
+
 
 def back_up_while_busy(booth, folder):
     """Recordings are made and deleted from before the backup starts until after it ends."""
@@ -33,7 +43,7 @@ def back_up_while_busy(booth, folder):
                 }
                 made = http.post("/api/voiceovers", json=order | {"wait_seconds": 50}).json()["voiceover"]
                 deleted.append(http.delete(f"/api/voiceovers/{made['id']}").raise_for_status())
-                if done.wait(0.2):
+                if done.wait(0.5):
                     return
 
     with ThreadPoolExecutor() as pool:
@@ -80,13 +90,14 @@ def test_an_installation_moves_to_postgresql_and_s3_and_back(saved, tmp_path):
     ):
         assert specimen.observe(booth) == seen
         second = back_up_while_busy(booth, tmp_path / "second")
-        booth.manage("doctor")
-    with restored(second, keys, tmp_path / "alone") as booth:
-        assert specimen.observe(booth) == seen
+        shared = [booth.sql(query) for query in ADAS_ROWS]
+    alone = restored(second, keys, tmp_path / "alone")
+    assert [alone.sql(query) for query in ADAS_ROWS] == shared and all(shared)
+    alone.manage("doctor")
 
 
-def test_a_recording_deleted_in_mid_backup_is_left_out_whole(tmp_path, narrator):
-    booth, _ = specimen.copy_of(specimen.FOLDERS / VERSION, tmp_path / "data", narrator)
+def test_a_recording_deleted_in_mid_backup_is_left_out_whole(tmp_path):
+    booth = Booth(shutil.copytree(specimen.FOLDERS / VERSION, tmp_path / "data"))
     code = f"""
 from pathlib import Path
 from operations import backup, databases

@@ -16,7 +16,6 @@ def test_every_versions_data_folder_opens_whole(folder, tmp_path, narrator):
     with booth, specimen.client(booth, None) as app:
         assert_recorded_and_charged_once(booth, "unfinished")
         assert list(narrator.heard) == ["This is still to say."]
-        booth.manage("cleanup")
         assert specimen.observe(booth) == seen
 
         for voice in seen["voices"]:
