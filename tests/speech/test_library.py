@@ -107,6 +107,12 @@ def test_the_database_works_no_harder_for_a_first_page_in_a_larger_library(calle
     assert steps() < 2 * few + 50
 
 
+# It counts SQLite's own steps, so on PostgreSQL there is no such test.
+test_the_database_works_no_harder_for_a_first_page_in_a_larger_library.__test__ = (
+    connection.vendor == "sqlite"
+)
+
+
 def test_temporary_and_erased_recordings_are_not_listed(caller, record):
     record("Passing words.", keep=Keep.LINK, keep_seconds=60)
     erase(Recording.objects.filter(pk=record("Erased words.").pk))
