@@ -164,7 +164,10 @@ class S3(Service):
 
     def client(self):
         return boto3.client(
-            "s3", endpoint_url=self.endpoint, aws_access_key_id="voicebooth", aws_secret_access_key=self.secret
+            "s3",
+            endpoint_url=self.endpoint,
+            aws_access_key_id="voicebooth",
+            aws_secret_access_key=self.secret,
         )
 
     def populate(self):

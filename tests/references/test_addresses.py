@@ -3,8 +3,8 @@ from ipaddress import ip_address
 import httpx2
 import pytest
 
-from tests.references.refusals import refused
 from system.addresses import Reach, reach_of
+from tests.references.refusals import refused
 from voices.references.addresses import permitted_reach
 
 ADDRESSES = {
