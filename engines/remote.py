@@ -184,7 +184,7 @@ def _data_url(reference: Reference) -> str:
 
 async def _request_wav(settings: RemoteSettings, utterance: Utterance) -> bytes:
     backoffs = iter(_BACKOFF_SECONDS)
-    async with httpx2.AsyncClient(timeout=None, trust_env=False) as client:
+    async with httpx2.AsyncClient(timeout=None, transport=httpx2.AsyncHTTPTransport()) as client:
         request = _build_request(client, settings, utterance)
         while True:
             # No error is chained, because the library's messages may quote the request's headers.

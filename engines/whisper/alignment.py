@@ -13,6 +13,7 @@ from engines.whisper.vocabulary import Span, Vocabulary, word_spans
 
 _LOOK_AHEAD_SECONDS = 0.08
 _LEAST_PAUSE_SECONDS = 0.03
+_PAUSE_FRAMES = 12  # of 20 ms; longer than any stop within a word
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ def align_words(
     for span in word_spans(text):
         start, end = edges[bisect_right(ends, span[0])], edges[bisect_left(starts, span[1])]
         heard = start + np.flatnonzero(sounding[start:end])
-        frames = (int(heard[0]), int(heard[-1]) + 1) if len(heard) else (start, end)
+        # What lies across a pause from most of the word is its neighbour's.
+        own = max(np.split(heard, np.flatnonzero(np.diff(heard) > _PAUSE_FRAMES) + 1), key=len)
+        frames = (int(own[0]), int(own[-1]) + 1) if len(own) else (start, end)
         words.append(AlignedWord(span, frames, len(heard)))
     return words
 

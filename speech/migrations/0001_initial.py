@@ -1,7 +1,8 @@
 import django.db.models.deletion
-import system.tokens
 from django.conf import settings
 from django.db import migrations, models
+
+import system.tokens
 
 
 class Migration(migrations.Migration):

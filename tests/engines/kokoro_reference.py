@@ -24,7 +24,9 @@ class Export:
 
 def distance_from_export(network, export, text, voice):
     """Over what we keep: the silence that we trim would only flatter the mean."""
-    said = espeak.joined(phonemes.read(text, voices.accent(voice, voices.find(voice).language), (), network.vocabulary))
+    said = espeak.joined(
+        phonemes.read(text, voices.accent(voice, voices.find(voice).language), (), network.vocabulary)
+    )
     styles = files.read_styles(export.folder / files.voice_file(voice))
     take = network.say(said, styles, speed=1, seed=0, checkpoint=lambda: None)
     reference = export.say(network.tokens(said).cpu().numpy(), styles[len(said) - 1])

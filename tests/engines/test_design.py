@@ -6,7 +6,7 @@ from engines.kokoro import voices
 from engines.kokoro.design import design
 from engines.kokoro.likeness import pitch
 from speech.audio.effects import Shaper
-from tests.engines.kokoro_files import ensure_kokoro, shared_runtime
+from tests.engines.kokoro_files import shared_runtime
 
 RATE = 24_000
 

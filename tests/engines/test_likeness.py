@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 
 from engines.base import Reference, Unsupported, Utterance
@@ -76,3 +77,17 @@ def test_noise_is_not_a_voice():
 def test_a_damaged_likeness_is_named(reference):
     with pytest.raises(Unsupported, match="damaged"):
         Likeness.from_bytes(reference.likeness[:-9])
+
+
+def test_the_first_stored_format_still_speaks():
+    arrays = {
+        "version": np.array([1], np.uint8),
+        "voice": np.frombuffer(b"am_puck+am_michael", np.uint8),
+        "speed": np.array([0.9]),
+        "blends_register": np.array([116, 0.4]),
+        "speakers_register": np.array([150, 0.3]),
+        "equaliser": np.zeros(80, np.float32),
+    }
+    stored = Reference("old", np.zeros(0, np.float32), RATE, likeness=safetensors.numpy.save(arrays))
+    hertz = pitch.Register.of(pitch.track(say("We were away a year ago.", stored))).median_hz
+    assert hertz == pytest.approx(150, rel=0.15)

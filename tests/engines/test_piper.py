@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from engines.base import Cancelled, Unavailable, Unsupported, Utterance
+from engines.kokoro.memory import return_free_pages
 from engines.piper import graph
 from engines.piper.catalog import PiperCatalog
 from engines.piper.labels import DEFAULT_VOICE
@@ -152,6 +153,7 @@ def test_memory_levels_off_and_no_thread_is_left_to_spin():
     def speak(sentences):
         for seed in range(sentences):
             samples(" ".join(chance.sample(SENTENCE.split(), chance.randint(1, 3))), seed=seed, threads=2)
+        return_free_pages()
         return process.memory_info().rss, process.num_threads()
 
     (warm_bytes, warm_threads), (later_bytes, later_threads) = speak(50), speak(150)

@@ -137,7 +137,8 @@ def test_one_listener_leaving_stops_only_their_own_stream(owner, outsider):
 
 def test_leaving_before_a_whole_file_is_ready_stops_it(server, owner):
     body = json.dumps({"text": LONG_TEXT}).encode()
-    head = f"POST /tts/generate HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {owner.key}\r\nX-Qwen-Request-ID: mine\r\n"
+    head = f"POST /tts/generate HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {owner.key}\r\n"
+    head += "X-Qwen-Request-ID: mine\r\n"
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
         eventually(lambda: owner.http.get("/tts/activity?request_id=mine").json().get("phase") == "running")

@@ -84,7 +84,9 @@ def test_sentences_are_said_again_by_number_or_for_a_new_pronunciation(owner):
 
 
 def test_a_target_within_reach_is_met_and_one_beyond_it_costs_nothing(owner):
-    text = "The river runs past the old house. [pause:0.5s] Children play in the water. Nobody minds the noise."
+    text = (
+        "The river runs past the old house. [pause:0.5s] Children play in the water. Nobody minds the noise."
+    )
     natural = owner.voiceover(text)["voiceover"]["seconds"]
     for factor in (0.9, 1.15):
         target = round(natural * factor, 2)

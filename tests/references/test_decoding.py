@@ -132,12 +132,7 @@ def test_overshooting_floats_are_scaled_not_clipped():
         (lambda: np.random.default_rng(0).bytes(100_000), "not audio"),
         (lambda: b"\x89PNG\r\n\x1a\n" + bytes(500), "not audio"),
         (
-            lambda: (
-                encode(tone(4), "m4a", picture="libx264")
-                .replace(b"soun", b"meta")
-                .replace(b"mp4a", b"none")
-                .replace(b"esds", b"free")
-            ),
+            lambda: b"free".join(encode(tone(4), "m4a", picture="libx264").rsplit(b"trak", 1)),
             "no audio track",
         ),
         (lambda: encode(tone(2.9)), r"too short: 2\.9 seconds"),

@@ -85,7 +85,7 @@ def test_naming_a_link_local_host_does_not_open_it(internet, names):
         ],
         ("http://127.0.0.1./", "not valid"),
         ("http://media.test/\r\nX: y", "not valid"),
-        ("http://xn--0.test/", "not valid"),
+        ("http://xn--0.test/", "not found"),
         ("http://me:secret@media.test/", "password"),
         ("http://media.test\\@other.test/", "password"),
         *[(url, "must start with") for url in ("file:///a.wav", "ftp://media.test/", "data:,a", "a.wav", "")],

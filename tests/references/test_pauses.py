@@ -15,7 +15,7 @@ def phrases(*seconds):
 
 @pytest.mark.parametrize(("gain", "noise"), [(1, 0), (0.02, 0), (1, 0.01)], ids=["clean", "faint", "noisy"])
 def test_long_speech_ends_on_a_whole_sentence(gain, noise):
-    samples = np.concatenate([silence(2), speech(), silence(0.3), speech(), silence(2)]) * gain
+    samples = np.concatenate([silence(2), speech(), silence(0.5), speech(), silence(2)]) * gain
     samples += np.random.default_rng(0).normal(0, noise, len(samples))
     kept = trim_at_pause(samples, len(speech()) / RATE * 1.6)
     assert len(kept) / RATE == pytest.approx(len(speech()) / RATE, abs=0.4)

@@ -63,7 +63,7 @@ async def _transcribe(request: httpx2.Request, key: str) -> str:
 
 async def _attempt(request: httpx2.Request, key: str) -> str:
     try:
-        async with httpx2.AsyncHTTPTransport(trust_env=False) as transport:
+        async with httpx2.AsyncHTTPTransport() as transport:
             response = await transport.handle_async_request(request)
             body = await read_at_most(response, _MAX_REPLY_BYTES)
     except (httpx2.HTTPError, OSError):  # not chained: the library's messages may quote headers

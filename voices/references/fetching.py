@@ -130,7 +130,7 @@ async def _resolve(host: str) -> list[str]:
 async def _get(url: httpx2.URL, addresses: list[str]) -> AsyncIterator[httpx2.Response]:
     # A bare transport has no proxies, cookies or logging of URLs. A new one for each hop keeps a connection
     # that was verified for one name from serving another.
-    async with httpx2.AsyncHTTPTransport(trust_env=False) as transport:
+    async with httpx2.AsyncHTTPTransport() as transport:
         for address in addresses:
             is_last = address == addresses[-1]
             try:

@@ -9,7 +9,7 @@ RATE = 24000
 _FRAME = RATE // 50
 _MARGIN = RATE // 10  # kept around speech, for soft onsets and decays
 _SHORTEST_PAUSE_SECONDS = 0.15  # anything briefer may be the closure of a p, t or k inside a word
-_FULL_PAUSE_SECONDS = 0.4  # as between sentences; a longer one is no better
+_FULL_PAUSE_SECONDS = 0.6  # as between sentences; a longer one is no better
 _WORTH_OF_A_SECOND = 0.04  # a cut goes back one second for a pause that is this much longer
 
 
