@@ -1,42 +1,20 @@
 """The whole server as one ASGI app."""
 
-from typing import Any
 
 from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
 from django.conf import settings
-from django.contrib.staticfiles import finders
 from django.core.asgi import get_asgi_application
 from django.urls import Resolver404, path, re_path, resolve
-from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
-from starlette.responses import Response
-from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from config.sessionless import SessionlessHandler, needs_no_session
+from config.static import StaticFiles
 from dashboard.live import Follower
 from mcp_app.endpoint import Endpoint
 from operations.observing import observed
-
-
-class _StaticFiles(StaticFiles):
-    """Beside Django, since its own static views are synchronous."""
-
-    def get_directories(self, *_: Any) -> list[Any]:
-        return [
-            storage.location
-            for finder in finders.get_finders()
-            for storage in finder.storages.values()  # type: ignore[attr-defined]
-        ]
-
-    def file_response(self, *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(*args, **kwargs)
-        # Left to guess, a browser could keep a script for days after an upgrade.
-        response.headers["Cache-Control"] = "public, max-age=60"
-        return response
 
 
 def _mcp(path: str, *, advanced: bool) -> ASGIApp:
@@ -51,8 +29,7 @@ def _mcp(path: str, *, advanced: bool) -> ASGIApp:
 
 _django: ASGIApp = get_asgi_application()  # type: ignore[assignment]
 _sessionless: ASGIApp = SessionlessHandler()  # type: ignore[assignment]
-# Some installers link to a package's files instead of copying them.
-_static = Starlette(routes=[Mount(settings.STATIC_URL, _StaticFiles(follow_symlink=True))])
+_static = StaticFiles()
 _endpoints = {"/mcp": _mcp("/mcp", advanced=False), "/mcp/advanced": _mcp("/mcp/advanced", advanced=True)}
 
 

@@ -43,5 +43,8 @@ def test_static_files_come_from_their_own_folders_only(server):
     with server.http() as http:
         script = http.get("/static/dashboard/page.js")
         assert "javascript" in script.headers["Content-Type"] and "max-age" in script.headers["Cache-Control"]
+        unchanged = http.get(script.url, headers={"If-None-Match": script.headers["ETag"]})
+        assert unchanged.status_code == 304
+        assert http.get(script.url, headers={"Range": "bytes=0-1"}).content == script.content[:2]
         for path in ("nothing.js", "dashboard/", "%2e%2e/manage.py"):
             assert http.get(f"/static/{path}").status_code == 404
