@@ -1,6 +1,5 @@
 """The whole server as one ASGI app."""
 
-
 from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier

@@ -9,6 +9,8 @@ from django.core.management import execute_from_command_line
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    # Plain HTTPS works through mirrors and proxies, and reports steady progress.
+    os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
     # The database and the recordings are private to the account that runs the server.
     os.umask(0o077)
     try:

@@ -7,7 +7,7 @@ from accounts.callers import Caller
 from dashboard.pages import page, reported
 from dashboard.waveform import BARS, outline_of
 from speech import captions
-from speech.api.files import Stored, send_file, send_recording
+from speech.api.files import send_recording
 from speech.audio.formats import FORMATS
 from speech.models import Transcript
 from speech.receipts import Verification
@@ -32,9 +32,9 @@ def show(request: HttpRequest, caller: Caller, recording_id: str) -> HttpRespons
 @page("GET", "HEAD")
 async def audio(request: HttpRequest, caller: Caller, recording_id: str) -> HttpResponseBase:
     recording = await in_thread(find_recording, caller, recording_id)
-    if recording.format == "pcm":  # which no browser plays
-        return await send_file(request, await in_thread(Stored.converted, recording, "wav"))
-    return await send_recording(request, recording)
+    return await send_recording(
+        request, recording, "wav" if recording.format == "pcm" else None
+    )  # as browsers play
 
 
 @page("GET")

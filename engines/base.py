@@ -24,6 +24,14 @@ class Unavailable(EngineError):
     """The model cannot be fetched, loaded or reached."""
 
 
+class Busy(Unavailable):
+    """The same request may succeed later."""
+
+    def __init__(self, message: str, retry_after_seconds: int | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
+
+
 class Unsupported(EngineError):
     """The request asks for something that this engine cannot do."""
 

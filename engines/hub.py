@@ -3,13 +3,17 @@
 import hashlib
 import io
 import shutil
+import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from engines.base import Progress, Unavailable
+
+_ABANDONED_SECONDS = 600
 
 
 def sha256_of(path: Path) -> str:
@@ -56,6 +60,13 @@ class HubFolder:
             partial.replace(target)
             _record_digest(target)
 
+    def _sweep(self) -> None:
+        """The hub client never goes back to what a killed download left."""
+        for left in self.path.rglob("*.incomplete"):
+            with suppress(FileNotFoundError):
+                if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+                    left.unlink()
+
     def _download(self, name: str, progress: Progress) -> None:
         # Imported here to keep the hub client out of the web process.
         from httpx2 import HTTPError
@@ -70,10 +81,11 @@ class HubFolder:
                 if super().update(n) or self.n == self.total:
                     progress(name, int(self.n), int(self.total or 0))
 
+        self._sweep()
         try:
             hf_hub_download(self.repo, name, revision=self.revision, local_dir=self.path, tqdm_class=Reporter)
             _record_digest(self.path / name)
-        except (OSError, HTTPError) as error:
+        except (OSError, HTTPError, RuntimeError, ValueError) as error:
             raise Unavailable(
                 f"Could not download {name} from huggingface.co/{self.repo}. Check the server's connection "
                 f"and disk space, or copy the files to it and run `import_model {self.engine} FOLDER`."

@@ -3,17 +3,13 @@
 import asyncio
 import base64
 import io
-import json
-import time
 import wave
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
 import av
-import httpx2
 import numpy as np
 
 from engines import guards
@@ -33,12 +29,10 @@ from engines.base import (
 )
 from engines.qwen.checkpoints import LANGUAGES
 from engines.resident import Resident
+from engines.service import Service
 
 ENGINE = "remote"
 _PREFIX = "remote:"
-_BACKOFF_SECONDS = (0.5, 2.0)  # before the second attempt and the third, which is the last
-_LONGEST_RETRY_AFTER_SECONDS = 30
-_RETRIED_STATUSES = {408, 429, 500, 502, 503, 504}
 _MOST_BYTES_A_SECOND = 48000 * 2 * 4  # stereo float at 48 kHz
 _CANCEL_POLL_SECONDS = 0.1
 
@@ -183,85 +177,14 @@ def _data_url(reference: Reference) -> str:
 
 
 async def _request_wav(settings: RemoteSettings, utterance: Utterance) -> bytes:
-    backoffs = iter(_BACKOFF_SECONDS)
-    async with httpx2.AsyncClient(timeout=None, transport=httpx2.AsyncHTTPTransport()) as client:
-        request = _build_request(client, settings, utterance)
-        while True:
-            # No error is chained, because the library's messages may quote the request's headers.
-            try:
-                async with asyncio.timeout(settings.timeout_seconds):
-                    response, content = await _send(client, request, utterance.text)
-            except TimeoutError:
-                raise Unavailable(
-                    f"The remote speech server did not answer within {settings.timeout_seconds:g} s."
-                ) from None
-            except httpx2.HTTPError as error:
-                failure: Exception = Unavailable(
-                    f"The connection to the remote speech server failed ({type(error).__name__}). "
-                    "Check that it is running at the address on the System page."
-                )
-                asked_seconds = 0.0
-            else:
-                if response.is_success:
-                    return content
-                failure = _refusal(response.status_code, content, settings.api_key.strip())
-                if response.status_code not in _RETRIED_STATUSES:
-                    raise failure
-                asked_seconds = _retry_after_seconds(response.headers.get("Retry-After", ""))
-            backoff = next(backoffs, None)
-            if backoff is None or asked_seconds > _LONGEST_RETRY_AFTER_SECONDS:
-                raise failure
-            await asyncio.sleep(max(backoff, asked_seconds))
-
-
-def _build_request(client: httpx2.AsyncClient, settings: RemoteSettings, said: Utterance) -> httpx2.Request:
-    headers = {"Accept-Encoding": "identity"}  # so that the cap on a reply's size holds in memory too
-    if key := settings.api_key.strip():
-        if not (key.isascii() and key.isprintable()):
-            raise Unavailable("The remote speech server's key has invalid characters. Paste it again.")
-        headers["Authorization"] = f"Bearer {key}"
-    try:
-        url = httpx2.URL(settings.base_url.strip())
-    except httpx2.InvalidURL:
-        raise Unavailable("The remote speech server's address is invalid. Check the System page.") from None
-    root = url.path.rstrip("/").removesuffix("/audio/speech") or "/v1"
-    url = url.copy_with(path=f"{root}/audio/speech")
-    return client.build_request("POST", url, json=_body(settings, said), headers=headers)
-
-
-async def _send(
-    client: httpx2.AsyncClient, request: httpx2.Request, text: str
-) -> tuple[httpx2.Response, bytes]:
-    response, content = await client.send(request, stream=True), bytearray()
-    async for piece in response.aiter_raw():
-        content += piece
-        guards.check_length(text, len(content) / _MOST_BYTES_A_SECOND)
-    return response, bytes(content)
-
-
-def _retry_after_seconds(header: str) -> float:
-    try:
-        return (
-            float(header) if header.isdecimal() else parsedate_to_datetime(header).timestamp() - time.time()
-        )
-    except ValueError:
-        return 0
-
-
-def _refusal(status: int, content: bytes, key: str) -> Exception:
-    if status in (401, 403):  # such replies often quote part of the key
-        return Unavailable(
-            f"The remote speech server refused the key (HTTP {status}). Check the System page."
-        )
-    try:
-        reply = json.loads(content)
-        reason = str(reply.get("error", reply).get("message") or reply["detail"])
-    except (ValueError, AttributeError, KeyError):
-        reason = "no reason given"
-    reason = (reason.replace(key, "[key]") if key else reason)[:300]
-    if status in (400, 413, 422):
-        return Unsupported(f"The remote speech server refused the request: {reason}")
-    return Unavailable(f"The remote speech server answered HTTP {status}: {reason}")
+    service = Service(
+        "The remote speech server", settings.base_url, settings.api_key, settings.timeout_seconds
+    )
+    return await service.post(
+        "/audio/speech",
+        lambda size_bytes: guards.check_length(utterance.text, size_bytes / _MOST_BYTES_A_SECOND),
+        json=_body(settings, utterance),
+    )
 
 
 def _decode(wav: bytes, text: str) -> Chunk:

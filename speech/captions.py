@@ -34,6 +34,7 @@ def cues(sentences: Sentences) -> Iterator[Cue]:
     for sentence in sentences:
         text, words = " ".join(sentence["text"].split()), sentence["words"]
         width = _WIDE_LINE_CHARACTERS if _WIDE.search(text) else LINE_CHARACTERS
+        words = [part for word in words for part in _parts(word, width)]
         offsets = _offsets(text, words)
         first = 0
         while first < len(words):
@@ -42,6 +43,17 @@ def cues(sentences: Sentences) -> Iterator[Cue]:
             if lines := _lines(text[offsets[first] : offsets[last]], width):
                 yield Cue(words[first][1], max(end, words[first][1] + 0.001), "\n".join(lines))
             first = last
+
+
+def _parts(word: list[Any], width: int) -> Iterator[list[Any]]:
+    """Writing without spaces comes a clause to a word. One too long for a line shares its time evenly."""
+    text, start, end = word
+    if len(text) <= width or not _WIDE.search(text):
+        yield word
+        return
+    size, each = math.ceil(len(text) / math.ceil(len(text) / width)), (end - start) / len(text)
+    for at in range(0, len(text), size):
+        yield [text[at : at + size], start + at * each, start + min(at + size, len(text)) * each]
 
 
 def _offsets(text: str, words: list[list[Any]]) -> list[int]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from accounts.models import User
-from engines.base import Model, Unavailable, Unsupported
+from engines.base import Busy, Model, Unavailable, Unsupported
 from speech import fitting
 from speech.request import SEEDS, SpeechRequest
 from speech.roles import Roles, suggestion
@@ -29,16 +29,23 @@ def cast(
     reference: Reference | None = None,
     lead: NewVoice | None = None,
     earlier: Mapping[str, str] | None = None,
+    is_preview: bool = False,
 ) -> Score:
-    """`lenient` lists the controls that cannot be honoured in `Score.ignored`, instead of refusing them."""
+    """`lenient` lists the controls that cannot be honoured in `Score.ignored`, instead of refusing them.
+
+    Other accounts may hear a preview, so it is read without the user's pronunciations.
+    """
     if request.ref_audio:
         if reference:
             raise invalid("ref_audio: leave it out when the reference is given in another way.")
         reference = locations.from_bytes(user, locations.read_input(user, request.ref_audio))
     seed = secrets.randbelow(SEEDS) if request.seed is None or request.randomize_seed else request.seed
+    rules = {} if is_preview else dict(Pronunciation.objects.filter(user=user).values_list("word", "say_as"))
     with engine_refusals():
         roles = Roles(user, request, seed, reference=reference, lead=lead, earlier=earlier)
-        score = _Casting(request, roles, lenient).score(_plan(user, request, roles, streamed), seed, streamed)
+        score = _Casting(request, roles, lenient).score(
+            _plan(request, roles, rules, streamed), seed, streamed
+        )
     if score.estimated_seconds > MAX_RECORDING_HOURS * 3600:
         raise invalid(f"This would last over {MAX_RECORDING_HOURS} hours. Send it in parts.")
     return fitting.aim(score) if score.target_seconds else score
@@ -50,11 +57,13 @@ def engine_refusals() -> Iterator[None]:
         yield
     except Unsupported as error:
         raise invalid(str(error)) from error
+    except Busy as error:
+        raise Refusal(Code.UNAVAILABLE, str(error), retry_after_seconds=error.retry_after_seconds) from error
     except Unavailable as error:
         raise Refusal(Code.NO_BACKEND, str(error)) from error
 
 
-def _plan(user: User, request: SpeechRequest, roles: Roles, streamed: bool) -> Plan:
+def _plan(request: SpeechRequest, roles: Roles, rules: Mapping[str, str], streamed: bool) -> Plan:
     roles.languages_of(roles.lead)  # an unknown voice is a fault even if the markup never uses it
     try:
         return plan(
@@ -66,7 +75,7 @@ def _plan(user: User, request: SpeechRequest, roles: Roles, streamed: bool) -> P
             normalize=request.normalize,
             protect_long_audio=request.protect_long_audio,
             quick_start=streamed,
-            pronunciations=dict(Pronunciation.objects.filter(user=user).values_list("word", "say_as")),
+            pronunciations=rules,
             languages_of=roles.languages_of,
         )
     except Unreadable as error:
@@ -95,7 +104,9 @@ class _Casting:
             spoken_text=planned.spoken_text,
             units=units,
             seed=seed,
-            billed_characters=sum(len(s.text) for s in planned.sentences) if markup else len(request.text),
+            billed_characters=sum(s.billed_characters for s in planned.sentences)
+            if markup
+            else len(request.text),
             format="pcm" if streamed else request.output_format,
             normalize_loudness=request.normalize_loudness,
             streamed=streamed,

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from accounts.callers import Caller, needs
 from accounts.money import to_micros
+from engines.base import Voice
 from speech.casting import cast, engine_refusals
 from speech.directory import ByVoiceId, Labels, VoiceDetail, check_labels, find_voice, get_voice
 from speech.models import Job, Keep
@@ -24,7 +25,7 @@ from system.errors import invalid, not_found
 from system.models import System
 from system.schemas import Arguments, digest_of
 from system.threads import in_thread
-from voices import labels, making, profiles
+from voices import builtin, labels, making, profiles
 from voices.making import USUAL_LANGUAGE, NewVoice
 from voices.models import Reference, VoiceProfile
 from voices.references import locations, store
@@ -157,12 +158,20 @@ def _submit_preview(caller: Caller, voice_id: str) -> Job | None:
         return None
     if "+" in voice.id:
         raise invalid("A blend has no preview. Say something with it instead.")
+    if isinstance(voice, Voice) and voice.engine == "qwen" and not builtin.is_ready(voice):
+        raise invalid(
+            "This voice takes gigabytes to download, which is too much for a preview. Speak with it first."
+        )
     language = voice.language or USUAL_LANGUAGE
     request = SpeechRequest(
         text=sample_text(language), voice=voice.id, language=language, seed=0, output_format="mp3"
     )
     return submit(
-        caller, cast(caller.user, request), kind=Job.Kind.PREVIEW, keep=Keep.PREVIEW, price_micros=0
+        caller,
+        cast(caller.user, request, is_preview=True),
+        kind=Job.Kind.PREVIEW,
+        keep=Keep.PREVIEW,
+        price_micros=0,
     )
 
 
@@ -213,7 +222,7 @@ def _submit_clone(caller: Caller, voice: NewVoice, *, request_id: str = "", inpu
 
 def _preview(caller: Caller, voice: NewVoice, text: str) -> Score:
     request = SpeechRequest(text=text, language=voice.language or USUAL_LANGUAGE, seed=0, output_format="mp3")
-    return cast(caller.user, request, lead=voice)
+    return cast(caller.user, request, lead=voice, is_preview=True)
 
 
 async def _saved(

@@ -104,7 +104,7 @@ def complete(lease: Lease, charge_micros: int, **fields: Any) -> bool:
 
 
 @transaction.atomic
-def complete_with_result(lease: Lease, result: dict[str, str]) -> None:
+def complete_with_result(lease: Lease, result: dict[str, Any]) -> None:
     if complete(lease, 0, sentences_done=1):
         Script.objects.filter(job_id=lease.job_id).update(result=result)
 

@@ -54,7 +54,7 @@ async def listen(job_id: str, score: Score) -> AsyncIterator[bytes]:
 async def _pieces(job_id: str, score: Score) -> AsyncIterator[bytes]:
     """Stops early if the job ends, since its pieces go with it."""
     stored: dict[tuple[int, int], Piece] | None = {}
-    leading_silence = b""
+    leading_silence = bytearray()
     with listening_async(jobs.topic(job_id)) as sleep:
         for index, unit in enumerate(score.units):
             if isinstance(unit, Pause):
@@ -70,8 +70,8 @@ async def _pieces(job_id: str, score: Score) -> AsyncIterator[bytes]:
                 if (piece := stored.pop((index, part), None)) is None:
                     await sleep(POLL_SECONDS)
                     continue
-                yield leading_silence + bytes(piece.pcm)
-                leading_silence, part = b"", part + 1
+                yield bytes(leading_silence + piece.pcm)
+                leading_silence, part = bytearray(), part + 1
                 if piece.is_last:
                     break
 

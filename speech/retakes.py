@@ -8,7 +8,7 @@ from dataclasses import replace
 from accounts.models import User
 from speech.audio.formats import to_pcm
 from speech.casting import cast
-from speech.models import Piece, Recording
+from speech.models import Piece, Recording, Transcript
 from speech.recordings import read_samples
 from speech.request import SEEDS, SpeechRequest
 from speech.score import Line, Score
@@ -29,6 +29,8 @@ def recast(user: User, recording: Recording, text: str | None, again: Collection
     score = cast(user, SpeechRequest.model_construct(**asked), earlier=making["voices"])
     if again and max(again) > score.steps:
         raise invalid(f"sentences: the script has only {score.steps}, numbered from 1.")
+    if text or again:
+        _refuse_a_changed_voice(transcript, score, again)
     unused: dict[str, deque[int]] = defaultdict(deque)
     for number, placed in enumerate(making["lines"]):
         unused[placed["key"]].append(number)
@@ -54,7 +56,7 @@ def recast(user: User, recording: Recording, text: str | None, again: Collection
     return score.model_copy(
         update={
             "units": [next(recast_lines) if isinstance(unit, Line) else unit for unit in score.units],
-            "billed_characters": sum(len(line.sentence.text) for line in fresh),
+            "billed_characters": sum(line.sentence.billed_characters for line in fresh),
             "notes": score.notes + notes,
             "request": making["request"],
             "source": recording.id,
@@ -63,6 +65,20 @@ def recast(user: User, recording: Recording, text: str | None, again: Collection
             "gain": making["gain"] if len(fresh) < len(lines) else None,
         }
     )
+
+
+def _refuse_a_changed_voice(earlier: Transcript, score: Score, again: Collection[int]) -> None:
+    """Whoever changes a few sentences does not expect to pay for them all."""
+    keys, texts = (
+        {line["key"] for line in earlier.making["lines"]},
+        {each["text"] for each in earlier.sentences},
+    )
+    kept = [line for n, line in enumerate(score.lines, 1) if n not in again and line.sentence.text in texts]
+    if len(kept) > 1 and not any(line.key in keys for line in score.lines):
+        raise invalid(
+            "The voice or the reading has changed since this recording, so every sentence would be said and "
+            "charged again. To do that, record the script anew."
+        )
 
 
 def earlier_pieces(recording_id: str, lines: Mapping[int, Line]) -> Iterator[list[Piece]]:

@@ -30,6 +30,7 @@ class ByLocation(Arguments):
 class Heard(BaseModel):
     text: str
     language: str = Field(description="Its code, where known.")
+    seconds: float
 
 
 @needs("voices:write")
@@ -41,7 +42,7 @@ async def transcribe_reference(
     return await _transcribe(caller, data, locations.MAX_SECONDS, "", on_progress)
 
 
-@needs("voices:write")
+@needs("speech:generate")
 async def transcribe_file(caller: Caller, data: bytes, language: str) -> Heard:
     if len(data) > MAX_BYTES:
         raise invalid(f"The file is larger than {MAX_BYTES // 2**20} MiB. Send it in parts.")

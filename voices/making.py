@@ -14,6 +14,7 @@ from voices.engines import catalogs
 from voices.models import Reference, VoiceProfile
 
 USUAL_LANGUAGE = "en"
+_SLOW_CHARACTERS_A_SECOND = 12
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class NewVoice:
     labels: dict[str, str] = field(default_factory=dict)
     tags: tuple[str, ...] = ()
     to_save: bool = False
+    replaces: bool = False  # the saved voice that has its id
 
     def profile(self) -> VoiceProfile:
         """Not saved, and with no owner."""
@@ -75,6 +77,10 @@ def designed(user: User, engine: str, language: str, description: str, seed: int
     if engine == "kokoro":
         recipe |= asdict(design(description, language=language, seed=seed))
     elif sample and _offers(engine, "clone", language):
+        if len(sample) > (most := catalogs()[engine].longest_reference_seconds * _SLOW_CHARACTERS_A_SECOND):
+            raise invalid(
+                f"The voice is cloned from its sample, so on {engine} that may have {most} characters."
+            )
         imitation = _id_from(user.pk, engine, language, description, seed, sample)
     return NewVoice(
         engine,

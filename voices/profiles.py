@@ -58,7 +58,9 @@ def to_save(user: User, voice: NewVoice, name: str, *, replacing: bool) -> NewVo
         raise name_taken(name)
     if not earlier and own.count() >= MAX_SAVED_VOICES:
         raise invalid(f"This account already has {MAX_SAVED_VOICES} saved voices. Delete one first.")
-    return replace(voice, name=name, id=earlier.pk if earlier else voice.id, to_save=True)
+    return replace(
+        voice, name=name, id=earlier.pk if earlier else voice.id, to_save=True, replaces=bool(earlier)
+    )
 
 
 def name_taken(name: str) -> Refusal:
@@ -71,6 +73,8 @@ def name_taken(name: str) -> Refusal:
 def save(voice: NewVoice, owner_id: int, app: str) -> None:
     """A replaced voice is private again, since it is not the one that the operator published."""
     profile, earlier = voice.profile(), VoiceProfile.objects.filter(pk=voice.id).first()
+    if voice.replaces and not earlier:
+        raise not_found("The voice was deleted while it was being replaced. Nothing was charged.")
     if voice.imitation:
         made = Imitation.objects.filter(pk=voice.imitation).values_list("language", "transcript").first()
         if made is None:

@@ -1,6 +1,5 @@
 """Kokoro's files, named as on the hub, and how to tell that they are sound."""
 
-import hashlib
 import json
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engines.base import Unavailable
+from engines.hub import sha256_of
 
 REPO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 REVISION = "1939ad2a8e416c0acfeecc08a694d14ef25f2231"
@@ -24,9 +24,8 @@ def voice_file(voice_id: str) -> str:
 
 def check_model(path: Path) -> None:
     """The network is rebuilt from this export's node names, so no other file will do."""
-    with path.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != _MODEL_SHA256:
-            raise _damaged(MODEL)
+    if sha256_of(path) != _MODEL_SHA256:
+        raise _damaged(MODEL)
 
 
 def read_styles(path: Path) -> NDArray[np.float32]:

@@ -1,12 +1,11 @@
 """Qwen3-TTS's speakers, the choice of a checkpoint, and its files."""
 
-import hashlib
 import json
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from engines.base import Catalog, Mode, Model, Progress, Runtime, Unavailable, Unsupported, Voice
-from engines.hub import HubFolder
+from engines.hub import HubFolder, sha256_of
 from engines.qwen.checkpoints import (
     CHECKPOINTS,
     CODEC_WEIGHTS,
@@ -127,7 +126,7 @@ class QwenCatalog(Catalog):
             wanted = get_hf_file_metadata(hf_hub_url(folder.repo, CODEC_WEIGHTS, revision=folder.revision))
         except (OSError, HTTPError):
             return  # the download that follows reports it
-        if same := next((copy for copy in copies if _sha256(copy) == wanted.etag), None):
+        if same := next((copy for copy in copies if sha256_of(copy) == wanted.etag), None):
             folder.adopt(same, CODEC_WEIGHTS)
 
 
@@ -148,8 +147,3 @@ def _described_by(config_file: Path) -> Checkpoint | None:
         if described == ("qwen3_tts_tokenizer_12hz", CONFIG_SIZES[each.size], CONFIG_TYPES[each.family]):
             return each
     return None
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

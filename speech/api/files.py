@@ -25,7 +25,7 @@ from system.threads import Lane
 
 logger = logging.getLogger(__name__)
 
-_downloads = Lane("downloads", 8)
+_downloads, _conversions = Lane("downloads", 8), Lane("conversions", 2)
 
 _BLOCK_BYTES = 2**19
 _ONE_RANGE = re.compile(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))", re.ASCII | re.IGNORECASE)
@@ -92,7 +92,11 @@ def _captions(recording: Recording, name: str) -> HttpResponse:
     return HttpResponse(write(sentences or []), content_type, headers={"Content-Disposition": disposition})
 
 
-async def send_recording(request: HttpRequest, recording: Recording) -> HttpResponseBase:
+async def send_recording(
+    request: HttpRequest, recording: Recording, format: str | None = None
+) -> HttpResponseBase:
+    if format and format != recording.format:
+        return await send_file(request, await _conversions.run(Stored.converted, recording, format))
     return await send_file(request, Stored.of(recording))
 
 

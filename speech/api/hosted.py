@@ -9,9 +9,10 @@ from pydantic import Field
 from accounts.callers import Caller, needs
 from speech import account, dictionary, library, voiceovers
 from speech.api.auth import Request
-from speech.api.files import AUDIO_REPLY, Stored, send_file
+from speech.api.files import AUDIO_REPLY, send_recording
 from speech.api.streams import encoded, live_response
 from speech.audio.formats import FORMATS
+from speech.models import Recording
 from speech.receipts import Receipt
 from speech.request import AudioFormat
 from system.errors import invalid
@@ -92,7 +93,9 @@ async def download_voiceover(
     request: Request, id: str, format: AudioFormat | None = None
 ) -> HttpResponseBase:
     """The recording, in its own format or in any other. Free."""
-    return await send_file(request, await in_thread(_in_format, request.auth, voiceovers.ById(id=id), format))
+    return await send_recording(
+        request, await in_thread(_readable, request.auth, voiceovers.ById(id=id)), format
+    )
 
 
 @router.get("/live/{path:request_id}", openapi_extra=AUDIO_REPLY)
@@ -143,10 +146,5 @@ async def set_pronunciation(request: Request, body: dictionary.Rule) -> dictiona
 
 
 @needs("recordings:read")
-def _in_format(caller: Caller, target: voiceovers.ById, format: str | None) -> Stored:
-    recording = voiceovers.find_recording(caller, target.id)
-    return (
-        Stored.of(recording)
-        if format in (None, recording.format)
-        else Stored.converted(recording, format or "")
-    )
+def _readable(caller: Caller, target: voiceovers.ById) -> Recording:
+    return voiceovers.find_recording(caller, target.id)

@@ -19,6 +19,7 @@ from speech.audio.formats import FORMATS
 from speech.request import AudioFormat, Language, Seed, SpeechRequest, Speed, TalkText, VoiceName
 from speech.roles import OPENAI_MODELS
 from speech.score import Score
+from speech.script.languages import language_name
 from system.errors import Refusal
 from system.schemas import Arguments
 from system.threads import in_thread
@@ -55,11 +56,9 @@ class Speech(Arguments):
 
     @property
     def is_streamed(self) -> bool:
-        return bool(
-            self.stream_format
-            or self.stream
-            or (self.stream is None and self.format not in _FORMATS_WITH_A_LENGTH)
-        )
+        if self.stream is None:
+            return bool(self.stream_format) or self.format not in _FORMATS_WITH_A_LENGTH
+        return self.stream or self.stream_format == "sse"
 
     def as_request(self) -> SpeechRequest:
         return SpeechRequest.model_construct(
@@ -101,7 +100,7 @@ class Transcribing(BaseModel):
     """OpenAI's other fields, the model among them, are ignored."""
 
     language: Language = ""
-    response_format: Literal["json", "text"] = "json"
+    response_format: Literal["json", "text", "verbose_json"] = "json"
     stream: bool = False
 
 
@@ -119,6 +118,9 @@ async def transcriptions(
         return HttpResponse(map(event, events), "text/event-stream")
     if body.response_format == "text":
         return HttpResponse(heard.text, "text/plain; charset=utf-8")
+    if body.response_format == "verbose_json":
+        language = language_name(heard.language).lower() if heard.language else ""
+        return JsonResponse({"text": heard.text, "language": language, "duration": heard.seconds})
     return JsonResponse({"text": heard.text})
 
 

@@ -44,6 +44,7 @@ class Reading:
     ipa: str = ""
     interpret_as: str = ""  # of <say-as>, which is put into words once the language is known
     format: str = ""
+    is_alias: bool = False
 
 
 @dataclass(frozen=True)

@@ -88,10 +88,12 @@ def plan(
         if isinstance(draft, Pause):
             units.append(draft)
             continue
-        boundary = max(boundary, draft.boundary)
+        boundary, has_alias = max(boundary, draft.boundary), any(one.is_alias for one in draft.fixed)
         for written, tokens, code in _runs(draft, casting, normalize):
             for part in cut(tokens, protect=protect_long_audio, quick_start=quick_start and not has_spoken):
                 sentence = _sentence(written, part, draft.line.style, code, speed)
+                if has_alias:
+                    sentence = replace(sentence, has_alias=True)
                 if (
                     units
                     and isinstance(units[-1], Sentence)

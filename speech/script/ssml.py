@@ -22,6 +22,7 @@ MAX_ELEMENTS = 5_000
 
 _BOUNDARIES = {"p": Boundary.PARAGRAPH, "s": Boundary.SENTENCE}
 _CONTAINERS = ("speak", "voice", "lang", "prosody", "p", "s", "token", "w")
+_IPA_PER_LETTER, _SPARE_IPA = 4, 20
 _READINGS = ("sub", "say-as", "phoneme")
 _SUPPORTED = (*_CONTAINERS, *_READINGS, "emphasis", "break", "mark", "bookmark", "metadata")
 _EMPHASIS = {
@@ -235,8 +236,10 @@ class _Walk:
             said = self.compile(ancestors, element.markup()).units[0].text
             if element.name == "sub":
                 written = written if written.text else Traced.standing_for(said, element.start, element.end)
-                reading = Reading(0, 0, said)
+                reading = Reading(0, 0, said, is_alias=True)
             elif attributes["alphabet"].strip().lower() == "ipa":
+                if len(said) > _IPA_PER_LETTER * len(written.text) + _SPARE_IPA:
+                    raise invalid("<phoneme>'s ph is far longer than its text. Put the words inside it.")
                 reading = Reading(0, 0, written.text, ipa=said)
             else:
                 raise invalid(f"<phoneme> takes the alphabet ipa, not {attributes['alphabet'][:40]!r}.")

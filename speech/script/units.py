@@ -31,6 +31,12 @@ class Sentence:
     volume: float = 1.0  # a factor of amplitude
     direction: str = ""
     phonemes: tuple[tuple[int, int, str], ...] = ()  # spoken[start:end] is said as this IPA
+    has_alias: bool = False
+
+    @property
+    def billed_characters(self) -> int:
+        """An alias can say far more than is written."""
+        return max(len(self.text), len(self.spoken) * self.has_alias)
 
 
 @dataclass(frozen=True)

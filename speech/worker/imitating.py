@@ -1,5 +1,6 @@
 """Making what an engine needs to speak in a new voice. It is stored, so it is made only once."""
 
+from django.db import IntegrityError
 from django.utils import timezone
 
 from engines.base import Reference, Samples
@@ -34,7 +35,10 @@ def make(take: Take, voice: NewVoice) -> None:
         likeness=likeness,
         erase_at=erase_at,
     )
-    Imitation.objects.bulk_create([made], ignore_conflicts=True)
+    try:
+        Imitation.objects.bulk_create([made], ignore_conflicts=True)
+    except IntegrityError:
+        raise not_found("The reference was erased while the voice was being made. Send it again.") from None
 
 
 def load(imitation_id: str) -> Reference:

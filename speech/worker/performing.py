@@ -1,10 +1,12 @@
 """A score, from its models and voices to its recording."""
 
 import logging
+import time
 from functools import partial
 
 from engines.base import Unavailable
 from speech import assembly, jobs
+from speech.audio.formats import SAMPLE_RATE
 from speech.models import Job, Keep, Piece
 from speech.retakes import earlier_pieces
 from speech.score import Dictation, Line, Score
@@ -17,12 +19,18 @@ from voices.references.store import read_clip
 
 logger = logging.getLogger(__name__)
 
+# The hub client takes half a minute or more to give up, which no take should pay twice.
+_WHISPER_RETRY_SECONDS = 3600
+_without_whisper_until = 0.0
+
 
 def perform(take: Take) -> None:
     if take.job.kind == Job.Kind.TRANSCRIPTION:
         dictation = Dictation.model_validate_json(take.job.script.score)
-        text, language = hearing.transcribe(take, read_clip(dictation.reference).samples, dictation.language)
-        jobs.complete_with_result(take.lease, {"text": text, "language": language})
+        samples = read_clip(dictation.reference).samples
+        text, language = hearing.transcribe(take, samples, dictation.language)
+        seconds = round(len(samples) / SAMPLE_RATE, 3)
+        jobs.complete_with_result(take.lease, {"text": text, "language": language, "seconds": seconds})
     else:
         _record(take, Score.model_validate_json(take.job.script.score))
 
@@ -71,10 +79,14 @@ def _delivery(take: Take, score: Score, engine: str, imitation: str) -> Delivery
 
 def _has_whisper(take: Take) -> bool:
     """Without it the take goes on, and its receipt says that it is unchecked."""
+    global _without_whisper_until
+    if time.monotonic() < _without_whisper_until:
+        return whisper_files().is_ready()
     try:
         whisper_files().fetch(take.report_download)
     except Unavailable as error:
         logger.warning("Going on without Whisper. %s", error)
+        _without_whisper_until = time.monotonic() + _WHISPER_RETRY_SECONDS
         return False
     return True
 

@@ -13,6 +13,7 @@ from speech import saved_voices
 from speech.account import delete_account
 from speech.cleanup import clean_up
 from speech.models import Job
+from speech.score import Score
 from system.models import System
 from tests.engines.kokoro_files import ensure_kokoro
 from tests.engines.speech_server import error, reference_in
@@ -190,10 +191,39 @@ def test_the_same_speech_in_every_format_has_the_same_transcript(owner):
         model="whisper-1", file=file, response_format="text", language="en"
     )
     assert words(plain) == words(SENTENCE)
+    verbose = client.audio.transcriptions.create(model="whisper-1", file=file, response_format="verbose_json")
+    assert (verbose.language, verbose.duration) == ("english", pytest.approx(len(speech()) / 24_000, abs=0.1))
     assert not Reference.objects.filter(user=owner.user).exists()
     with pytest.raises(openai.BadRequestError, match="response_format"):
         client.audio.transcriptions.create(model="whisper-1", file=file, response_format="srt")
     assert owner.balance == before
+
+
+def test_a_ticket_whose_file_never_came_gives_its_room_back(owner):
+    data = encode(speech())
+    unused, used = prepare(owner, data), prepare(owner, data)
+    put(used, data)
+    lives = {each.pk: each.erase_at - each.created_at for each in Reference.objects.filter(user=owner.user)}
+    assert lives[unused["reference_id"]] <= timedelta(minutes=15)
+    assert lives[used["reference_id"]] == timedelta(hours=48)
+
+
+def test_a_preview_is_read_without_anyones_pronunciations(remote, owner):
+    owner.call("set_pronunciation", word="morning", say_as="merger")
+    assert owner.clone(owner.upload(encode(speech())), transcript=SENTENCE)["outcome"] == "voice_saved"
+    said = " ".join(
+        line.sentence.spoken for line in Score.model_validate_json(owner.jobs.get().script.score).lines
+    )
+    assert "morning" in said and "merger" not in said
+    assert "gigabytes" in owner.http.post("/api/voices/Ryan/preview").json()["detail"]
+
+
+def test_a_retake_in_a_replaced_voice_is_refused_and_not_charged_in_full(remote, owner):
+    voice_id = owner.clone(owner.upload(encode(speech())), transcript=SENTENCE)["voice_id"]
+    take = owner.voiceover("One fish. Two fish. Red fish.", voice_id=voice_id, verify=False)["voiceover"]
+    owner.clone(owner.upload(encode(speech(), "flac")), transcript=SENTENCE, replace=True)
+    refused = owner.call("retake_voiceover", request_id="again", id=take["id"], sentences=[1])
+    assert "every sentence" in refused["error"]["message"]
 
 
 def test_a_clone_is_charged_once_and_only_if_saved(remote, owner):

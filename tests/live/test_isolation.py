@@ -97,7 +97,7 @@ ROUTE_CASES = {
     "GET /api/pronunciations": ((VOICES,), None),
     "POST /api/pronunciations": ((EDIT,), RULE),
     "POST /v1/audio/speech": ((SPEAK,), {"input": "Hello.", "voice": "{voice}"}),
-    "POST /v1/audio/transcriptions": ((EDIT,), UPLOAD),
+    "POST /v1/audio/transcriptions": ((SPEAK,), UPLOAD),
     "GET /v1/audio/voices": ((VOICES,), None),
     "GET /v1/models": ((), None),
 }

@@ -46,6 +46,14 @@ def test_every_format_comes_whole_and_streamed(client, format):
     )
 
 
+def test_stream_false_gives_a_true_header_whatever_the_stream_format(owner):
+    wav = owner.http.post(
+        "/v1/audio/speech",
+        json={"input": "Hi.", "response_format": "wav", "stream_format": "audio", "stream": False},
+    ).content
+    assert int.from_bytes(wav[4:8], "little") == len(wav) - 8
+
+
 def test_sse_gives_deltas_of_one_stream_and_then_done(client):
     reply = client.audio.speech.create(**SPEECH | {"model": "gpt-4o-mini-tts"}, stream_format="sse")
     *deltas, done = [json.loads(line.removeprefix("data: ")) for line in reply.text.split("\n\n") if line]

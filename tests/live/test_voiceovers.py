@@ -111,6 +111,15 @@ def test_every_door_charges_alike_and_stops_without_credit(person, path, body):
     )
 
 
+def test_markup_costs_its_words_and_an_alias_what_it_says(owner):
+    def price(words):
+        script = {"voice_id": "auto", "text": f"<speak>{words}</speak>", "input_type": "ssml"}
+        return owner.call("estimate_voiceover", **script)["estimated_usd"]
+
+    assert price("<emphasis>Pay $45.</emphasis>") == "0.000120"
+    assert price('<sub alias="a long way round">x</sub>') == "0.000240"
+
+
 def test_cancelling_gives_the_hold_back(owner):
     owner.voiceover(LONG_TEXT, request_id="long", wait_seconds=0)
     assert owner.balance < 10_000_000

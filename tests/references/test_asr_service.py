@@ -5,6 +5,8 @@ from itertools import repeat
 
 import pytest
 
+from engines import service
+from speech.casting import engine_refusals
 from system.errors import Code
 from tests.references.refusals import drip, refused
 from voices.references import asr_service
@@ -22,12 +24,13 @@ HEARD = reply(200, text=" Grüß dich,\n Welt. ")
 
 @pytest.fixture(autouse=True)
 def _no_backoff(monkeypatch):
-    monkeypatch.setattr(asr_service, "_BACKOFF_SECONDS", (0, 0))
+    monkeypatch.setattr(service, "_BACKOFF_SECONDS", (0, 0))
 
 
 def transcribe(server, path="/v1", **changes):
     settings = {"base_url": f"http://{server.address}{path}", "api_key": KEY, "model": "whisper-1"}
-    return asr_service.transcribe_remotely(WAV, **settings | changes)
+    with engine_refusals():
+        return asr_service.transcribe_remotely(WAV, **settings | changes)
 
 
 def form(request):

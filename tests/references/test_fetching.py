@@ -17,7 +17,7 @@ ATTACHMENT = "https://files.oaiusercontent.com/file-1?se=12%3A00&sig=a%2Bb"
 
 
 def fetch(url, allowed=("*",), lan=False, **limits):
-    return asyncio.run(fetch_url(url, allowed_hosts=allowed, lan=lan, **limits))
+    return asyncio.run(fetch_url(url, allowed_hosts=allowed, lan=lan, **{"max_bytes": 10**7} | limits))
 
 
 def fetch_from(server, path="/a.wav", **limits):

@@ -154,3 +154,8 @@ def test_a_long_dialogue_fits():
 def test_bad_markup_is_refused_by_name(script, cause):
     with pytest.raises(Refusal, match=cause):
         plan(script, input_type="ssml", speed=2)
+
+
+def test_phonemes_cannot_say_far_more_than_their_text():
+    with pytest.raises(Refusal, match="far longer"):
+        plan(f'<speak><phoneme alphabet="ipa" ph="{"la " * 30}">x</phoneme></speak>', input_type="ssml")

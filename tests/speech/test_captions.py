@@ -47,3 +47,10 @@ def test_cues_hold_every_word_in_order_and_are_readable(words, seconds_a_word):
         lines = cue.text.split("\n")
         assert len(lines) <= 2 and max(map(len, lines)) <= 42 and cue.end - cue.start <= 7.001
     assert [word["text"] for word in json.loads(captions.word_times(sentences))["words"]] == words
+
+
+def test_a_long_clause_without_spaces_is_shared_among_cues():
+    text = "今天早上我们沿着河边走了很久才找到那家卖热汤面的小店可是老板已经关门回家去了只好明天再来看看吧。"
+    found = list(captions.cues([{"text": text, "start": 0, "end": 10.6, "words": [[text, 0, 10.6]]}]))
+    assert "".join(cue.text for cue in found).replace("\n", "") == text
+    assert all(cue.text.count("\n") < 2 and cue.end - cue.start <= 7 for cue in found)

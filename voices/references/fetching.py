@@ -27,7 +27,7 @@ async def fetch_url(
     *,
     allowed_hosts: Sequence[str],
     lan: bool,
-    max_bytes: int = 10_000_000,
+    max_bytes: int,
     max_redirects: int = 3,
     seconds: float = _SECONDS,
 ) -> bytes:
@@ -42,7 +42,7 @@ async def fetch_chatgpt_file(url: str, *, max_bytes: int) -> bytes:
     return await _download(url, _only_chatgpt, max_bytes, 0, _SECONDS)
 
 
-async def read_at_most(response: httpx2.Response, max_bytes: int) -> bytes | None:
+async def _read_at_most(response: httpx2.Response, max_bytes: int) -> bytes | None:
     """The body as sent, never decompressed, or None as soon as it proves too large."""
     if int(response.headers.get("Content-Length", 0)) > max_bytes:
         return None
@@ -164,7 +164,7 @@ async def _content(response: httpx2.Response, max_bytes: int) -> bytes:
         raise invalid(f"The URL's server answered HTTP {status}. Check that the link is public and current.")
     if response.headers.get("Content-Encoding", "").lower() not in ("", "identity"):
         raise invalid("The URL's server sent a compressed reply unasked. Upload the file instead.")
-    if (body := await read_at_most(response, max_bytes)) is None:
+    if (body := await _read_at_most(response, max_bytes)) is None:
         raise invalid(f"The file is larger than {max_bytes:,} bytes. Use a shorter or compressed clip.")
     return body
 

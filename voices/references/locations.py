@@ -25,7 +25,9 @@ async def from_location(user: User, location: str) -> Reference:
 async def read_location(user: User, location: str) -> bytes:
     if not _URL.match(location):
         return await in_thread(read_input, user, location)
-    return await fetch_url(location, allowed_hosts=settings.AUDIO_URL_ALLOWED_HOSTS, lan=user.is_superuser)
+    return await fetch_url(
+        location, allowed_hosts=settings.AUDIO_URL_ALLOWED_HOSTS, lan=user.is_superuser, max_bytes=MAX_BYTES
+    )
 
 
 def read_input(user: User, path: str) -> bytes:

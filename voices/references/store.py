@@ -49,7 +49,7 @@ def keep_upload(user: User, data: bytes) -> Reference:
     if len(data) > MAX_UPLOAD_BYTES:
         raise invalid(f"The file is larger than {MAX_UPLOAD_BYTES // 2**20} MiB. Use a shorter clip.")
     clip = decode(data, max_seconds=UPLOAD_SECONDS, truncate=True)
-    return _fill(_add_handle(user, hashlib.sha256(data).hexdigest(), len(data)), data, clip)
+    return _fill_handle(_add_handle(user, hashlib.sha256(data).hexdigest(), len(data)), data, clip)
 
 
 def expect_upload(user: User, sha256: str, size_bytes: int) -> tuple[Reference, str]:
@@ -62,7 +62,7 @@ def awaited_upload(token: str) -> Reference:
     recent = Reference.objects.filter(created_at__gt=timezone.now() - UPLOAD_URL_LIFETIME)
     if reference := recent.filter(upload_digest=digest(token)).first():
         return reference
-    raise not_found("This upload URL is unknown or has expired. Get another from prepare_voice_reference.")
+    raise _expired_upload()
 
 
 def receive_upload(reference: Reference, data: bytes) -> None:
@@ -71,7 +71,7 @@ def receive_upload(reference: Reference, data: bytes) -> None:
     if hashlib.sha256(data).hexdigest() != reference.sha256:
         raise invalid("The file's SHA-256 is not the one that this URL was prepared for.")
     if not reference.file:
-        _fill(reference, data, decode(data, max_seconds=reference.max_seconds, truncate=True))
+        _fill_handle(reference, data, decode(data, max_seconds=reference.max_seconds, truncate=True))
 
 
 def find_handle(user: User, reference_id: str) -> Reference:
@@ -124,6 +124,7 @@ def erase_unless_handle(reference_id: str | None) -> None:
 def _add_handle(user: User, sha256: str, size_bytes: int, upload_digest: str = "") -> Reference:
     return _add(
         user,
+        UPLOAD_URL_LIFETIME,  # until its file arrives
         sha256=sha256,
         size_bytes=size_bytes,
         max_seconds=UPLOAD_SECONDS,
@@ -149,6 +150,16 @@ def _add(user: User, lifetime: timedelta = UNUSED_LIFETIME, **fields: object) ->
         )
     reference.save(force_insert=True)
     return reference
+
+
+def _fill_handle(reference: Reference, data: bytes, clip: Clip) -> Reference:
+    if not Reference.objects.filter(pk=reference.pk).update(erase_at=reference.created_at + UNUSED_LIFETIME):
+        raise _expired_upload()
+    return _fill(reference, data, clip)
+
+
+def _expired_upload() -> Refusal:
+    return not_found("This upload URL is unknown or has expired. Get another from prepare_voice_reference.")
 
 
 def _fill(reference: Reference, data: bytes, clip: Clip) -> Reference:
