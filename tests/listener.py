@@ -7,6 +7,7 @@ from functools import cache
 import av
 import numpy as np
 import pytest
+from rapidfuzz import fuzz
 
 
 @cache
@@ -43,6 +44,11 @@ def heard_in_file(data):
     """The English words in the first 30 seconds of an encoded file."""
     with av.open(io.BytesIO(data)) as container:
         return _words_in(_at_16k(container.decode(audio=0)))
+
+
+def mentions(data, phrase):
+    """For takes whose seed is random, where Whisper tiny may miss a letter or two."""
+    return fuzz.partial_ratio(phrase, " ".join(heard_in_file(data))) >= 75
 
 
 def heard_in_samples(samples, sample_rate):

@@ -12,6 +12,8 @@ from tests.models import MODELS
 
 for name in [name for name in os.environ if name.startswith("VOICEBOOTH_")]:
     del os.environ[name]
+# Tests run side by side, and a thread that spins would hold a core that another needs.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ["VOICEBOOTH_DATA_DIR"] = tempfile.mkdtemp(prefix="voicebooth-test-")
 os.environ["VOICEBOOTH_MODELS_DIR"] = str(MODELS)
 atexit.register(shutil.rmtree, os.environ["VOICEBOOTH_DATA_DIR"], ignore_errors=True)

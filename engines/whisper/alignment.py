@@ -13,6 +13,7 @@ from engines.whisper.vocabulary import Span, Vocabulary, word_spans
 
 _LOOK_AHEAD_SECONDS = 0.08
 _LEAST_PAUSE_SECONDS = 0.03
+_EARLY_FRAMES = 6  # which may still hold the end of the word before
 _PAUSE_FRAMES = 12  # of 20 ms; longer than any stop within a word
 
 
@@ -48,7 +49,8 @@ def align_words(
         start, end = edges[bisect_right(ends, span[0])], edges[bisect_left(starts, span[1])]
         heard = start + np.flatnonzero(sounding[start:end])
         # What lies across a pause from most of the word is its neighbour's.
-        own = max(np.split(heard, np.flatnonzero(np.diff(heard) > _PAUSE_FRAMES) + 1), key=len)
+        runs = np.split(heard, np.flatnonzero(np.diff(heard) > _PAUSE_FRAMES) + 1)
+        own = runs[np.argmax([np.sum(run >= start + _EARLY_FRAMES) for run in runs])]
         frames = (int(own[0]), int(own[-1]) + 1) if len(own) else (start, end)
         words.append(AlignedWord(span, frames, len(heard)))
     return words

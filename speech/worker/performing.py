@@ -14,7 +14,7 @@ from speech.worker import hearing, imitating
 from speech.worker.rendering import Delivery, render_line
 from speech.worker.scheduler import Step
 from speech.worker.take import Take
-from voices.engines import catalogs, whisper_files
+from voices.engines import catalogs, remote_settings, whisper_files
 from voices.references.store import read_clip
 
 logger = logging.getLogger(__name__)
@@ -25,6 +25,7 @@ _without_whisper_until = 0.0
 
 
 def perform(take: Take) -> None:
+    remote_settings.cache_clear()  # whoever accepted the job may have seen newer ones
     if take.job.kind == Job.Kind.TRANSCRIPTION:
         dictation = Dictation.model_validate_json(take.job.script.score)
         samples = read_clip(dictation.reference).samples

@@ -18,6 +18,7 @@ from system.models import System
 from tests.accounts.apps import App, visitor
 from tests.dashboard.library import fill, saved_voice
 from tests.dashboard.markup import MARKUP
+from tests.engines.piper_voices import real_catalog
 from tests.server import PIPER_VOICE
 from tests.speech.conftest import accept
 from voices.models import Pronunciation, VoiceProfile
@@ -158,6 +159,7 @@ def test_an_unknown_time_zone_means_utc(client, zone):
 
 
 def test_each_language_is_offered_once_and_by_name(client):
+    real_catalog()
     offered = re.findall(r'<option value="([a-z]{2})">([^<]+)', client.get(reverse("design")).text)
     assert ("no", "Norwegian") in offered and all(code != name for code, name in offered)
 

@@ -80,7 +80,13 @@ class Person:
         return create_key(self.user, scopes=scopes)
 
     def voiceover(self, text="Good morning.", **fields):
-        body = {"request_id": new_id(), "voice_id": "auto", "text": text, "wait_seconds": 50} | fields
+        body = {
+            "request_id": new_id(),
+            "voice_id": "auto",
+            "text": text,
+            "seed": 1,
+            "wait_seconds": 50,
+        } | fields
         reply = self.http.post("/api/voiceovers", json=body)
         assert reply.is_success, reply.text
         return reply.json()

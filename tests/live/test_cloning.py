@@ -96,7 +96,7 @@ def test_a_designed_voice_speaks_in_a_dialogue_that_saves_another(owner):
         "Hello there.",
     )
     assert "woman" in host["followed"] and "raspy" in " ".join(host["not_followed"])
-    request = {"text": DIALOGUE.format(scope="profile", host="host"), "input_type": "ssml-h"}
+    request = {"text": DIALOGUE.format(scope="profile", host="host"), "input_type": "ssml-h", "seed": 1}
     plan = owner.http.post("/tts/plan", json=request).json()
     assert [definition["name"] for definition in plan["voice_definitions"]] == ["Guest"]
     assert VoiceProfile.objects.filter(owner=owner.user).count() == 1
