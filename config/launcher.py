@@ -1,6 +1,7 @@
 """Daphne, with what it lacks: a cap on bodies as they arrive, and writes that wait for a slow reader."""
 
 import asyncio
+import gc
 import io
 import json
 import socket
@@ -133,4 +134,5 @@ def run_web(listener: socket.socket) -> None:
         endpoint.listen(server.http_factory).addCallback(server.ports.append)
 
     server.ready_callable = listen
+    gc.freeze()  # what was imported stays for good, and need not be searched for cycles again
     server.run()

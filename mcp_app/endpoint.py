@@ -14,6 +14,7 @@ from starlette.types import Message, Receive, Scope, Send
 from accounts import bearer
 from accounts.callers import Caller, MissingScopes
 from mcp_app.server import Server, current_caller
+from mcp_app.tools import Tool
 from system.errors import Code, Refusal, unexpected
 from system.models import System
 from system.origins import is_allowed_host, is_allowed_origin, public_origin
@@ -23,20 +24,40 @@ from system.threads import in_thread
 logger = logging.getLogger(__name__)
 
 
+class _Transport:
+    """The SDK's side of an endpoint, which replies either in JSON or in events."""
+
+    def __init__(self, server: Server, *, json_response: bool) -> None:
+        server.streamable_http_app(
+            stateless_http=True,
+            json_response=json_response,
+            max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+            # The endpoint checks hosts and origins, by the rules that the rest of the server follows.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        self.server = server
+        self._manager: asyncio.Task[None] | None = None
+        self._ready = asyncio.Event()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Daphne has no lifespan events, so the first request starts the SDK's session manager.
+        self._manager = self._manager or asyncio.create_task(self._run_manager())
+        await self._ready.wait()
+        await self.server.session_manager.handle_request(scope, receive, send)
+
+    async def _run_manager(self) -> None:
+        async with self.server.session_manager.run():
+            self._ready.set()
+            await asyncio.Future()
+
+
 class Endpoint:
     def __init__(self, path: str, *, advanced: bool) -> None:
         self.path = path
         switch = "mcp_advanced_enabled" if advanced else "mcp_enabled"
         self._switch_sql = f"SELECT 1 FROM {System._meta.db_table} WHERE {switch}"
-        self._server = Server(path, advanced=advanced)
-        self._server.streamable_http_app(
-            stateless_http=True,
-            max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-            # Hosts and origins are checked below, by the rules that the rest of the server follows.
-            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-        )
-        self._manager: asyncio.Task[None] | None = None
-        self._ready = asyncio.Event()
+        self._events = _Transport(Server(path, advanced=advanced), json_response=False)
+        self._plain = _Transport(Server(path, advanced=advanced), json_response=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -44,8 +65,9 @@ class Endpoint:
             body = await request.body()
         except ClientDisconnect:
             return
+        tool = self._tool_called(body)
         try:
-            admitted = await in_thread(self._admit, request, body)
+            admitted = await in_thread(self._admit, request, tool)
         except Refusal as too_many_calls:
             admitted = _come_back(429, too_many_calls)
         except db.Error as error:
@@ -54,23 +76,16 @@ class Endpoint:
         if isinstance(admitted, Response):
             await admitted(scope, receive, send)
             return
-        # Daphne has no lifespan events, so the first request starts the SDK's session manager.
-        self._manager = self._manager or asyncio.create_task(self._run_manager())
-        await self._ready.wait()
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
         current_caller.set(admitted)
-        await self._server.session_manager.handle_request(scope, replay, send)
+        # Only events carry progress and notice a dropped connection, but they cost more.
+        await (self._plain if tool and not tool.waits else self._events)(scope, replay, send)
 
-    async def _run_manager(self) -> None:
-        async with self._server.session_manager.run():
-            self._ready.set()
-            await asyncio.Future()
-
-    def _admit(self, request: Request, body: bytes) -> Caller | Response:
+    def _admit(self, request: Request, tool: Tool | None) -> Caller | Response:
         headers = request.headers
         host, authorization = headers.get("host", ""), headers.get("authorization", "")
         if not is_allowed_host(host):
@@ -94,7 +109,7 @@ class Endpoint:
         if request.method != "POST":
             # The SDK would hold a GET open for good, though a stateless server has nothing to send on it.
             return _refuse(405, Code.INVALID_ARGUMENT, "Send MCP messages by POST.", {"Allow": "POST"})
-        if caller.app and (missing := caller.lacks(self._scopes_called_for(body))):
+        if caller.app and tool and (missing := caller.lacks(tool.scopes)):
             lack = MissingScopes(caller.scopes, missing)
             challenge = bearer.challenge(origin=origin, resource_path=as_called, scopes=lack.to_ask_for)
             return _refuse(403, lack.code, lack.message, {"WWW-Authenticate": challenge})
@@ -106,16 +121,16 @@ class Endpoint:
             cursor.execute(self._switch_sql)
             return cursor.fetchone() is not None
 
-    def _scopes_called_for(self, body: bytes) -> tuple[str, ...]:
+    def _tool_called(self, body: bytes) -> Tool | None:
         try:
             message = json.loads(body)
             return (
-                self._server.tools[message["params"]["name"]].scopes
+                self._events.server.tools[message["params"]["name"]]
                 if message["method"] == "tools/call"
-                else ()
+                else None
             )
         except (ValueError, LookupError, TypeError, RecursionError):
-            return ()  # the SDK has the answer to a malformed message
+            return None  # the SDK has the answer to a malformed message
 
 
 def _refuse(status: int, code: Code, message: str, headers: dict[str, str] | None = None) -> Response:

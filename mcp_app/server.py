@@ -3,7 +3,6 @@
 import json
 import logging
 from contextvars import ContextVar
-from inspect import iscoroutinefunction
 from typing import Any
 
 from mcp import types
@@ -112,7 +111,7 @@ class Server(MCPServer):
             parsed = tool.arguments.model_validate(arguments)
         except ValidationError as error:
             raise invalid(explain(error.errors())) from None
-        if iscoroutinefunction(tool.operation):
+        if tool.waits:
             return await tool.operation(caller, parsed, _reporter(context) if context else None)
         result = await in_thread(tool.operation, caller, parsed)
         if isinstance(result, Health):

@@ -64,6 +64,11 @@ class Tool:
     def scopes(self) -> tuple[str, ...]:
         return scopes_of(self.operation)
 
+    @property
+    def waits(self) -> bool:
+        """For a worker or a download."""
+        return inspect.iscoroutinefunction(self.operation)
+
     @cached_property
     def arguments(self) -> type[BaseModel]:
         """The model of the operation's parameter after `caller`."""

@@ -10,7 +10,9 @@ SLOWEST, FASTEST = 0.85, 1.2
 _SHORTEST_GAPS, _LONGEST_GAPS = 0.5, 3.0
 _TOLERANCE = 0.015
 # An estimate can be this far out, so only the spoken length can rule out a nearer miss.
-_ESTIMATE_ERROR = 0.12
+_ESTIMATE_ERROR = 0.2
+# An engine's own change of pace can fall this far short of what was asked.
+_PACE_ERROR = 0.05
 
 
 def aim(score: Score) -> Score:
@@ -20,10 +22,10 @@ def aim(score: Score) -> Score:
 
 def settle(score: Score, spoken_seconds: float) -> Score:
     """With the pace and pauses that meet it, given how long the lines lasted at the score's own pace."""
-    return _fitted(score, spoken_seconds * score.pace, _TOLERANCE)
+    return _fitted(score, spoken_seconds * score.pace, _TOLERANCE, slack=_PACE_ERROR)
 
 
-def _fitted(score: Score, speech_seconds: float, tolerance: float) -> Score:
+def _fitted(score: Score, speech_seconds: float, tolerance: float, slack: float = 0) -> Score:
     target = score.target_seconds
     assert target is not None
     pauses = [unit for unit in score.units if isinstance(unit, Pause)]
@@ -31,7 +33,7 @@ def _fitted(score: Score, speech_seconds: float, tolerance: float) -> Score:
     gaps = sum(pause.duration_ms for pause in pauses) / 1000 - written
     if written >= target:
         raise invalid(f"target_seconds: the script's own pauses already last {written:g} s. Shorten them.")
-    pace = _within((speech_seconds + gaps) / (target - written), SLOWEST, FASTEST)
+    pace = _within((speech_seconds + gaps) / (target - written), SLOWEST * (1 - slack), FASTEST * (1 + slack))
     room = target - written - speech_seconds / pace
     gap_scale = _within(room / gaps, _SHORTEST_GAPS, _LONGEST_GAPS) if gaps else 1.0
     if abs(gaps * gap_scale - room) > tolerance * target:

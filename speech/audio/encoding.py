@@ -16,6 +16,7 @@ from speech.audio.vorbis import VorbisWriter
 
 _BLOCK_SAMPLES = SAMPLE_RATE
 _UNKNOWN_SIZE = 0xFFFFFFFF
+_WAV_HEADER_BYTES = 44
 _AAC_PRIMING_SAMPLES = 1024
 
 
@@ -67,8 +68,9 @@ class StreamEncoder:
 
 
 def read_file(file: BinaryIO, format: str = "") -> Iterator[Samples]:
-    """Decode one of our recordings. Only pcm, which has no header, needs its format named."""
-    if format == "pcm":
+    """Decode one of our recordings. Named, wav is read directly. pcm has no header, so it must be named."""
+    if format in ("pcm", "wav"):
+        file.read(_WAV_HEADER_BYTES if format == "wav" else 0)
         while pcm := file.read(2 * _BLOCK_SAMPLES):
             yield from_pcm(pcm)
         return

@@ -105,7 +105,7 @@ def test_a_target_within_reach_is_met_and_one_beyond_it_costs_nothing(owner):
         )
         assert advice in estimate["error"]["message"]
     near_miss = {"request_id": "near", "voice_id": "auto", "text": text, "wait_seconds": 50}
-    missed = owner.call("generate_voiceover", **near_miss, target_seconds=natural * 0.74)
+    missed = owner.call("generate_voiceover", **near_miss, target_seconds=natural * 0.7)
     assert "cut about" in missed["error"]["message"] and owner.balance == before
 
 

@@ -37,8 +37,11 @@ class Command(base.Command):
         System.current()
         if mcp:
             System.objects.update(mcp_enabled=True, mcp_advanced_enabled=True)
-        allowed_hosts = {"VOICEBOOTH_ALLOWED_HOSTS": ",".join([*names, *environment.items("ALLOWED_HOSTS")])}
-        web = Child(["web", str(listener.fileno())], [listener.fileno()], allowed_hosts)
+        variables = {
+            "VOICEBOOTH_ALLOWED_HOSTS": ",".join([*names, *environment.items("ALLOWED_HOSTS")]),
+            "MALLOC_ARENA_MAX": "2",  # glibc would keep a heap for each of its many threads
+        }
+        web = Child(["web", str(listener.fileno())], [listener.fileno()], variables)
         children = [web] if no_worker else [web, Child(["worker"])]
         _supervise(children, self._greeter(awaits_worker=not no_worker))
 
