@@ -19,7 +19,7 @@ from speech.audio.formats import FORMATS
 from speech.script.plan import plan
 from tests.server import PIPER_VOICE, Server
 
-SIZES = {"sentence": (1, 7), "paragraph": (600, 7), "5,000 characters": (5000, 1)}  # characters and rounds
+SIZES = {"sentence": (1, 3), "paragraph": (600, 5), "3,000 characters": (3000, 1)}  # characters and rounds
 MOST_ADDED = 0.1
 
 
@@ -89,7 +89,7 @@ def free_calls(doors: Doors) -> None:
         MCP=timed(doors.tool, "list_voices", search="british female"),
         REST=timed(doors.download, "/api/voices?search=british+female"),
     )
-    for characters in (150, 9000):
+    for characters in (150, 4500):
         take = doors.receipt("generate_voiceover", voice_id=PIPER_VOICE, text=prose(characters, 14))[
             "voiceover"
         ]

@@ -1,5 +1,7 @@
 """WhiteNoise as an ASGI app. As middleware, it would make every request synchronous."""
 
+import io
+
 from django.conf import settings
 from django.contrib.staticfiles import finders
 from starlette.requests import Request
@@ -25,8 +27,6 @@ class StaticFiles:
         if not (known := self._whitenoise.files.get(request.scope["path"])):
             return Response(status_code=404)
         asked = {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in request.headers.items()}
-        status, headers, file = known.get_response(request.method, asked)
-        if file is None:
-            return Response(b"", status, dict(headers))
-        with file:
-            return Response(file.read(), status, dict(headers))
+        reply = known.get_response(request.method, asked)
+        with reply.file or io.BytesIO() as file:
+            return Response(file.read(), int(reply.status), dict(reply.headers))
