@@ -99,7 +99,7 @@ class System(models.Model):
     @classmethod
     def current(cls) -> "System":
         # Most calls read it, and the ORM takes longer to build the query than the database to answer.
-        found = cls.objects.raw(f"SELECT * FROM {cls._meta.db_table}")
+        found = cls.objects.raw(f'SELECT * FROM "{cls._meta.db_table}"')
         return next(iter(found), None) or cls.objects.get_or_create(pk=1)[0]
 
     @classmethod
