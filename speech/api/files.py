@@ -59,8 +59,16 @@ class Stored:
     def _audio(
         cls, recording: Recording, format: str, opener: Callable[[], IO[bytes]], size: int
     ) -> "Stored":
-        audio = FORMATS[format]
-        return cls(opener, size, audio.mime_type, f"voicebooth-{recording.id[:8]}.{audio.extension}")
+        return cls(opener, size, FORMATS[format].mime_type, audio_name(recording.id, format))
+
+
+def audio_name(id: str, format: str) -> str:
+    return f"voicebooth-{id[:8]}.{FORMATS[format].extension}"
+
+
+def inline(name: str) -> str:
+    """A Content-Disposition."""
+    return f'inline; filename="{name}"'
 
 
 @require_safe
@@ -88,7 +96,7 @@ async def download(request: HttpRequest, token: str) -> HttpResponseBase:
 def _captions(recording: Recording, name: str) -> HttpResponse:
     write, content_type = captions.FILES[name]
     sentences = Transcript.objects.filter(recording=recording).values_list("sentences", flat=True).first()
-    disposition = f'inline; filename="voicebooth-{recording.id[:8]}{Path(name).suffix}"'
+    disposition = inline(f"voicebooth-{recording.id[:8]}{Path(name).suffix}")
     return HttpResponse(write(sentences or []), content_type, headers={"Content-Disposition": disposition})
 
 
@@ -109,7 +117,7 @@ async def send_file(request: HttpRequest, stored: Stored) -> HttpResponseBase:
     headers = {
         "Content-Type": stored.mime_type,
         "Content-Length": str(len(span)),
-        "Content-Disposition": f'inline; filename="{stored.name}"',
+        "Content-Disposition": inline(stored.name),
         "Accept-Ranges": "bytes",
         "Cache-Control": "private, no-store",
     }

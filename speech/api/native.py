@@ -4,31 +4,28 @@ import base64
 import io
 import json
 from collections.abc import AsyncIterator
-from datetime import timedelta
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from django.conf import settings
 from django.http import HttpResponseBase
-from django.utils import timezone
 from ninja import File, Form, Header, Router, UploadedFile
 
-from accounts.callers import Caller, needs
 from speech import directory, talk
+from speech.activity import Activity, get_activity
 from speech.api.auth import Request
-from speech.api.files import AUDIO_REPLY, send_recording
+from speech.api.files import AUDIO_REPLY, audio_name, inline, send_recording
 from speech.api.streams import encoded, event, live_response
 from speech.audio.encoding import write_file
 from speech.audio.formats import FORMATS, SAMPLE_RATE, from_pcm
 from speech.health import Health, get_health
 from speech.inspection import Inspection, inspect_request
 from speech.links import MAX_TTL_SECONDS, MIN_TTL_SECONDS, download_origin
+from speech.metrics import metrics_of
 from speech.models import Job
 from speech.receipts import Verification
 from speech.request import SpeechRequest
-from speech.score import Score
-from speech.script.languages import language_name
-from system.errors import Refusal, not_found
+from system.errors import Refusal
 from system.models import System
 from system.schemas import NoArguments
 from system.threads import in_thread
@@ -101,10 +98,10 @@ async def metrics(request: Request, body: SpeechRequest) -> dict[str, Any]:
     }
 
 
-@router.get("/tts/activity")
-async def activity(request: Request, request_id: str) -> dict[str, Any]:
+@router.get("/tts/activity", response=Activity, exclude_none=True)
+async def activity(request: Request, request_id: str) -> Activity:
     """Progress of the latest request that was sent with this `X-Qwen-Request-ID`."""
-    return await in_thread(_activity, request.auth, request_id)
+    return await in_thread(get_activity, request.auth, request_id)
 
 
 @router.get("/tts/languages", response=directory.Languages)
@@ -146,8 +143,9 @@ async def _whole(
     request: Request, body: SpeechRequest, label: str, audio: bytes | None = None
 ) -> HttpResponseBase:
     spoken = await talk.speak(request.auth, body, label=label, audio=audio)
+    metrics = await in_thread(metrics_of, spoken.job, spoken.score, spoken.recording.seconds)
     response = await send_recording(request, spoken.recording)
-    response["X-Qwen-Metrics"] = json.dumps(_metrics(spoken.score, spoken.job, spoken.recording.seconds))
+    response["X-Qwen-Metrics"] = json.dumps(metrics)
     if found := Verification.of(spoken.recording.transcript):
         response["X-Voicebooth-Verification"] = found.model_dump_json(exclude={"differences"})
     return describe_take(response, body, spoken, body.output_format)
@@ -158,6 +156,7 @@ async def _streamed(
 ) -> HttpResponseBase:
     speaking = await talk.start_speaking(request.auth, body, label=label, audio=audio)
     response = live_response(encoded(speaking.pcm, body.stream_format), FORMATS[body.stream_format].mime_type)
+    response["Content-Disposition"] = inline(audio_name(speaking.job.id, body.stream_format))
     return describe_take(response, body, speaking, body.stream_format)
 
 
@@ -181,22 +180,6 @@ def describe_take(
     return response
 
 
-def _metrics(score: Score, job: Job, seconds: float) -> dict[str, Any]:
-    assert job.started_at and job.finished_at
-    generation_seconds = (job.finished_at - job.started_at).total_seconds()
-    return {
-        "duration_s": round(seconds, 3),
-        "queue_ms": round((job.started_at - job.created_at).total_seconds() * 1000, 1),
-        "generation_ms": round(generation_seconds * 1000, 1),
-        "total_ms": round((job.finished_at - job.created_at).total_seconds() * 1000, 1),
-        "speed": round(seconds / generation_seconds, 2),
-        "seed": score.seed,
-        "speech_units": job.sentences_total,
-        "voices": list(dict.fromkeys(role.label for role in score.roles)),
-        "languages": list(dict.fromkeys(language_name(line.sentence.language) for line in score.lines)),
-    }
-
-
 async def _events(speaking: talk.Speaking) -> AsyncIterator[bytes]:
     seconds = 0.0
     try:
@@ -214,20 +197,4 @@ async def _events(speaking: talk.Speaking) -> AsyncIterator[bytes]:
         yield event({"type": "error", **error.as_json()})
     else:
         job = await in_thread(Job.objects.get, pk=speaking.job.id)
-        yield event({"type": "done", **_metrics(speaking.score, job, seconds)})
-
-
-@needs("speech:generate")
-def _activity(caller: Caller, label: str) -> dict[str, Any]:
-    labelled = Job.objects.filter(
-        user=caller.user, label=label, created_at__gt=timezone.now() - timedelta(hours=24)
-    )
-    job = (
-        labelled.order_by("-created_at").first()
-        if label.isascii() and label.isprintable() and label
-        else None
-    )
-    if job is None:
-        raise not_found("No request was sent with this X-Qwen-Request-ID in the last day.")
-    detail = job.error_message or job.activity or f"{job.sentences_done} of {job.sentences_total} sentences"
-    return {"phase": job.status, "title": job.get_status_display(), "detail": detail}
+        yield event({"type": "done", **await in_thread(metrics_of, job, speaking.score, seconds)})

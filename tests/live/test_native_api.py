@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 import socket
 import struct
 import wave
@@ -143,6 +144,23 @@ def test_leaving_before_a_whole_file_is_ready_stops_it(server, owner):
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
         eventually(lambda: owner.http.get("/tts/activity?request_id=mine").json().get("phase") == "running")
     eventually(lambda: owner.jobs.get().status == Job.Status.CANCELLED)
+
+
+def test_a_stream_has_a_file_name(owner):
+    reply = owner.http.post("/tts/stream", json={"text": "Hello.", "stream_format": "flac"})
+    assert re.fullmatch(r'inline; filename="voicebooth-\w{8}\.flac"', reply.headers["Content-Disposition"])
+
+
+def test_activity_ends_with_the_metrics_and_the_saved_voices(owner, outsider):
+    reply = owner.http.post("/tts/generate", json={"text": "Hello."}, headers={"X-Qwen-Request-ID": "mine"})
+    assert owner.http.get("/tts/activity?request_id=mine").json() == {
+        "phase": "completed",
+        "title": "Completed",
+        "detail": "1 of 1 sentences",
+        "metrics": json.loads(reply.headers["X-Qwen-Metrics"]),
+        "committed_profiles": {},
+    }
+    assert outsider.http.get("/tts/activity?request_id=mine").status_code == 404
 
 
 def test_a_stream_that_fails_midway_does_not_look_complete(owner):
