@@ -1,10 +1,11 @@
 """The speech request, as every door hands it on."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field, StrictInt
 
 from engines.base import Mode
+from engines.qwen.controls import BOUNDS, Controls
 from system.schemas import Arguments
 
 MAX_TALK_CHARACTERS = 50_000
@@ -56,15 +57,20 @@ Normalize = Annotated[
 ]
 
 
+def _bounded(name: str, default: float) -> Any:
+    least, most = BOUNDS[name]
+    return Field(default, ge=least, le=most)
+
+
 class Sampling(Arguments):
     """Controls of engines that sample. One left at its default asks nothing of the engine."""
 
-    temperature: float = Field(0.9, ge=0.1, le=2)
-    top_k: int = Field(50, ge=1, le=200)
-    repetition_penalty: float = Field(1.05, ge=1, le=2)
-    chunk_size: int = Field(8, ge=1, le=64)
-    decoder_context_frames: StrictInt = Field(25, ge=1, le=200)
-    max_new_tokens: int = Field(360, ge=24, le=600)
+    temperature: float = _bounded("temperature", Controls.temperature)
+    top_k: int = _bounded("top_k", Controls.top_k)
+    repetition_penalty: float = _bounded("repetition_penalty", Controls.repetition_penalty)
+    chunk_size: int = _bounded("chunk_size", Controls.chunk_size)
+    decoder_context_frames: StrictInt = _bounded("decoder_context_frames", Controls.decoder_context_frames)
+    max_new_tokens: int = _bounded("max_new_tokens", 360)
     non_streaming_mode: bool | None = None
 
     def controls(self) -> dict[str, float | int | bool]:

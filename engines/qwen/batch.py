@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.qwen.checkpoints import Controls
+from engines.qwen.controls import Controls
 from engines.qwen.graphs import CheckedGraph
 from engines.qwen.prompt import Prompt
 from engines.qwen.talker import Talker

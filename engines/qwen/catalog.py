@@ -14,6 +14,8 @@ from engines.qwen.checkpoints import (
     ENGINE,
     FILES,
     LANGUAGES,
+    LICENCE,
+    LONGEST_REFERENCE_SECONDS,
     Checkpoint,
     find_checkpoint,
 )
@@ -31,7 +33,7 @@ def _speaker(speaker: str, language: str, gender: str, dialect: str = "", descri
         languages=(language, *(other for other in LANGUAGES if other != language)),
         dialect=dialect,
         gender=gender,
-        licence="Apache-2.0",
+        licence=LICENCE,
         description=description,
     )
 
@@ -52,7 +54,7 @@ SPEAKERS = (
 class QwenCatalog(Catalog):
     name = ENGINE
     improvises = True
-    longest_reference_seconds = 120
+    longest_reference_seconds = LONGEST_REFERENCE_SECONDS
 
     def __init__(self, models_dir: Path, ready_elsewhere: Callable[[], Collection[str]] = tuple) -> None:
         self._root = models_dir / ENGINE

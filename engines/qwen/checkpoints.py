@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from engines.base import Mode, Model
+from engines.qwen.controls import Controls
 
 ENGINE = "qwen"
+LICENCE = "Apache-2.0"
+LONGEST_REFERENCE_SECONDS = 120
 CODEC_WEIGHTS = "speech_tokenizer/model.safetensors"
 CODEC_CONFIG = "speech_tokenizer/config.json"
 FILES = ("config.json", "vocab.json", "merges.txt", CODEC_CONFIG, CODEC_WEIGHTS, "model.safetensors")
@@ -26,19 +29,6 @@ CONFIG_SIZES = {"0.6B": "0b6", "1.7B": "1b7"}
 CONFIG_TYPES = {"CustomVoice": "custom_voice", "Base": "base", "VoiceDesign": "voice_design"}
 
 _MODES: dict[str, Mode] = {"CustomVoice": "custom", "Base": "clone", "VoiceDesign": "design"}
-
-
-@dataclass(frozen=True)
-class Controls:
-    """What a caller may set in `Utterance.controls`, with the defaults."""
-
-    temperature: float = 0.9
-    top_k: int = 50
-    repetition_penalty: float = 1.05
-    max_new_tokens: int | None = None  # None: only the text's length bounds the take
-    chunk_size: int = 8
-    decoder_context_frames: int = 25
-    non_streaming_mode: bool | None = None  # None: true, except for clones
 
 
 @dataclass(frozen=True)
@@ -67,7 +57,7 @@ class Checkpoint:
     def model(self) -> Model:
         controls = frozenset(Controls.__annotations__) | ({"direction"} if self.takes_direction else set())
         label = f"Qwen3-TTS {self.size} {self.family}"
-        return Model(self.id, ENGINE, label, self.revision, "Apache-2.0", self.mode, controls)
+        return Model(self.id, ENGINE, label, self.revision, LICENCE, self.mode, controls)
 
 
 # Within a mode, `auto` prefers the earlier one.

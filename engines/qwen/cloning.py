@@ -3,8 +3,6 @@
 from types import SimpleNamespace
 from typing import Any
 
-import av
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -13,11 +11,13 @@ from transformers.models.mimi import modeling_mimi as mimi
 from transformers.models.mimi.configuration_mimi import MimiEncoderConfig
 from transformers.models.qwen2_5_omni.modeling_qwen2_5_omni import ECAPA_TimeDelayNet
 
-from engines.base import Reference, Samples, Unsupported
+from engines.base import Reference, Unsupported
+from engines.qwen.checkpoints import LONGEST_REFERENCE_SECONDS
 from engines.qwen.weights import Config, Weights
+from engines.resampling import resampled
 
 _SAMPLE_RATE = 24000
-_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.1, 120
+_SHORTEST_SECONDS = 0.1
 _FFT, _HOP = 1024, 256
 # The real configs state only `enc_dim`.
 _SPEAKER_DEFAULTS = {
@@ -53,12 +53,14 @@ class ReferenceEncoder:
     def encode(self, reference: Reference) -> tuple[Tensor, Tensor | None]:
         """The speaker's embedding, and (time, code) frames if the reference has a transcript."""
         seconds = len(reference.samples) / reference.sample_rate
-        if not _SHORTEST_SECONDS <= seconds <= _LONGEST_SECONDS:
+        if not _SHORTEST_SECONDS <= seconds <= LONGEST_REFERENCE_SECONDS:
             raise Unsupported(
                 f"The reference lasts {seconds:.2f} s. Qwen3-TTS takes {_SHORTEST_SECONDS} to "
-                f"{_LONGEST_SECONDS} s."
+                f"{LONGEST_REFERENCE_SECONDS} s."
             )
-        sound = torch.tensor(_resample(reference.samples, reference.sample_rate))
+        sound = torch.tensor(
+            resampled(reference.samples, reference.sample_rate, _SAMPLE_RATE), dtype=torch.float32
+        )
         if not reference.transcript.strip():
             return self._identity(sound), None
         # The take continues the reference. Without a pause, the reference's last sound leaks into it.
@@ -72,11 +74,3 @@ class ReferenceEncoder:
         spectrum = torch.stft(padded, _FFT, _HOP, window=window, center=False, return_complex=True)
         mel = (spectrum.abs().square() + 1e-9).sqrt().mT @ self._mel_bank
         return self._speaker(mel.clamp(min=1e-5).log().to(self._device))[0]
-
-
-def _resample(samples: Samples, sample_rate: int) -> Samples:
-    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None], np.float32), "flt", "mono")
-    frame.sample_rate = sample_rate
-    resampler = av.AudioResampler("flt", "mono", _SAMPLE_RATE)
-    pieces = [*resampler.resample(frame), *resampler.resample(None)]
-    return np.concatenate([piece.to_ndarray()[0] for piece in pieces])

@@ -2,11 +2,11 @@
 
 import json
 import math
-from collections import OrderedDict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
+from cachetools import LRUCache
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
@@ -15,8 +15,9 @@ from engines import guards
 from engines.base import Reference, Unsupported, Utterance
 from engines.qwen import sampling
 from engines.qwen.batch import CAPACITY_STEP, Row
-from engines.qwen.checkpoints import CODEC_CONFIG, CODEC_WEIGHTS, Controls
+from engines.qwen.checkpoints import CODEC_CONFIG, CODEC_WEIGHTS
 from engines.qwen.codec import Codec, CodecState
+from engines.qwen.controls import Controls
 from engines.qwen.prompt import PromptWriter, load_tokenizer
 from engines.qwen.talker import Talker
 from engines.qwen.transformer import MAX_POSITIONS
@@ -39,7 +40,7 @@ class LoadedModel:
         self.talker = Talker(weights, config["talker_config"])
         self.codec = Codec(codec_weights, codec)
         self._prompts = PromptWriter(self.talker, tokenizer, config)
-        self._references: OrderedDict[tuple[str, bool, int], _EncodedReference] = OrderedDict()
+        self._references: LRUCache[tuple[str, bool, int], _EncodedReference] = LRUCache(_KEPT_REFERENCES)
         clones = config["tts_model_type"] == "base"
         if clones:
             from engines.qwen.cloning import ReferenceEncoder  # importing transformers takes seconds
@@ -73,9 +74,6 @@ class LoadedModel:
             if frames is not None:
                 _, state = self.codec.decode(frames, state, keep=context_frames)
             self._references[key] = _EncodedReference(identity, frames, state)
-            if len(self._references) > _KEPT_REFERENCES:
-                self._references.popitem(last=False)
-        self._references.move_to_end(key)
         return self._references[key]
 
 

@@ -12,8 +12,8 @@ import torch
 from engines import guards
 from engines.base import BadTake, Samples, Unavailable, Utterance
 from engines.qwen.batch import CAPACITY_STEP, Batch, Row
-from engines.qwen.checkpoints import Controls
 from engines.qwen.codec import CodecState
+from engines.qwen.controls import Controls
 from engines.qwen.model import LoadedModel
 
 _UNSTREAMED_CHUNK_FRAMES = 32

@@ -12,23 +12,14 @@ from safetensors import SafetensorError
 from engines import guards
 from engines.base import Cancelled, Chunk, Runtime, Samples, Unavailable, Unsupported, Utterance
 from engines.hub import HubFolder
-from engines.qwen.checkpoints import FILES, Controls, find_checkpoint
+from engines.qwen.checkpoints import FILES, find_checkpoint
+from engines.qwen.controls import controls_of
 from engines.qwen.model import load_model, size_bytes
 from engines.qwen.renderer import Renderer, Take, is_out_of_memory
-from engines.qwen.sampling import MAX_TOP_K
 from engines.resident import Resident
 
 _GPU_MEMORY_SHARE = 0.7  # the rest is for longer caches, the codec's work and CUDA itself
 _CANCEL_POLL_SECONDS = 0.1
-_BOUNDS = {
-    "temperature": (0.1, 2),
-    "top_k": (1, MAX_TOP_K),
-    "repetition_penalty": (1, 2),
-    "max_new_tokens": (24, 600),
-    "chunk_size": (1, 64),
-    "decoder_context_frames": (1, 200),
-    "non_streaming_mode": (False, True),
-}
 
 
 class QwenRuntime(Runtime):
@@ -50,7 +41,7 @@ class QwenRuntime(Runtime):
 
     def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
         """`threads` is not used: the batch runs on all the cores, however many calls share it."""
-        take = Take(utterance, _controls(utterance))
+        take = Take(utterance, controls_of(utterance))
         with ExitStack() as stack:
             renderer = self._hold(self._folder_for(utterance), stack)
             stack.callback(setattr, take, "abandoned", True)
@@ -93,16 +84,6 @@ class QwenRuntime(Runtime):
 def _use_cores(cores: int) -> None:
     torch.get_num_threads()  # a thread's first call adopts the process's setting, and would undo ours
     torch.set_num_threads(cores)
-
-
-def _controls(utterance: Utterance) -> Controls:
-    for name, value in utterance.controls.items():
-        if name not in _BOUNDS:
-            raise Unsupported(f"Qwen3-TTS has no control named {name}.")
-        least, most = _BOUNDS[name]
-        if not least <= value <= most:
-            raise Unsupported(f"{name} must be between {least} and {most}.")
-    return Controls(**utterance.controls)  # type: ignore[arg-type]
 
 
 def _pieces(take: Take, cancelled: Callable[[], bool]) -> Iterator[Samples]:

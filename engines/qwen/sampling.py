@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-MAX_TOP_K = 200
+from engines.qwen.controls import MAX_TOP_K
 
 
 def random_draws(seed: int, frames: int, codes: int) -> Tensor:

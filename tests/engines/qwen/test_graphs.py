@@ -10,8 +10,8 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from engines.qwen import batch, graphs
 from engines.qwen.catalog import QwenCatalog
-from engines.qwen.checkpoints import Controls
 from engines.qwen.codec import CodecState
+from engines.qwen.controls import Controls
 from engines.qwen.model import load_model
 from engines.resident import Resident
 from tests.engines.qwen.speaking import reference, say, say_together, utterance
