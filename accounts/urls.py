@@ -2,7 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path, re_path
 
 from accounts import views
-from accounts.oauth import consent, endpoints, pages
+from accounts.oauth import consent, endpoints
 
 urlpatterns = [
     path("sign-in/", views.keeps_its_opener(views.SignIn.as_view()), name="sign_in"),
@@ -14,7 +14,4 @@ urlpatterns = [
     path("oauth/register", endpoints.register, name="oauth_register"),
     path("oauth/token", endpoints.token, name="oauth_token"),
     path("oauth/revoke", endpoints.revoke, name="oauth_revoke"),
-    path("dashboard/account/apps/", pages.connected_apps, name="connected_apps"),
-    path("dashboard/account/apps/<int:app_id>/cap", pages.change_cap, name="connected_app_cap"),
-    path("dashboard/account/apps/<int:app_id>/disconnect", pages.disconnect, name="connected_app_disconnect"),
 ]

@@ -1,7 +1,18 @@
 from django.contrib import admin
 from django.urls import path
 
-from dashboard import account, connect, export, history, progress, recording, saved_voices, studio, voices
+from dashboard import (
+    account,
+    connect,
+    connected_apps,
+    export,
+    history,
+    progress,
+    recording,
+    saved_voices,
+    studio,
+    voices,
+)
 from dashboard.overview import overview
 
 urlpatterns = [
@@ -26,6 +37,13 @@ urlpatterns = [
     path("dashboard/account", account.usage, name="account"),
     path("dashboard/account/keys", account.keys, name="keys"),
     path("dashboard/account/keys/<int:key_id>/revoke", account.revoke_key, name="revoke_key"),
+    path("dashboard/account/apps/", connected_apps.show, name="connected_apps"),
+    path("dashboard/account/apps/<int:app_id>/cap", connected_apps.change_cap, name="connected_app_cap"),
+    path(
+        "dashboard/account/apps/<int:app_id>/disconnect",
+        connected_apps.disconnect,
+        name="connected_app_disconnect",
+    ),
     path("dashboard/account/security", account.security, name="security"),
     path("dashboard/account/export", export.export, name="export"),
     path("dashboard/account/delete", account.delete, name="delete_account"),
