@@ -1,6 +1,6 @@
 """Credit is counted in whole millionths of a dollar, and shown as decimal strings."""
 
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 from system.errors import invalid
 
@@ -17,7 +17,7 @@ def to_micros(amount: str | Decimal) -> int:
         micros = Decimal(amount) * MICROS_PER_USD
         if abs(micros) <= MAX_USD * MICROS_PER_USD and micros == int(micros):
             return int(micros)
-    except (InvalidOperation, ArithmeticError):
+    except ArithmeticError:
         pass
     raise invalid(
         f"Give an amount of dollars such as 12.50, with at most six decimals and up to {MAX_USD:,}."

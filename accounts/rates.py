@@ -38,4 +38,4 @@ def count_call(user: User) -> None:
 
 @ttl_cache(ttl=1)
 def _calls_per_minute() -> int:
-    return (System.objects.first() or System()).calls_per_minute_per_user
+    return System.current().calls_per_minute_per_user

@@ -1,11 +1,11 @@
 """The Account pages: usage and receipts, API keys, the password, and deletion."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django import forms
 from django.contrib import auth, messages
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import dateformat, timezone
@@ -35,7 +35,9 @@ def usage(request: HttpRequest, caller: Caller) -> HttpResponse:
         jobs, list(map(start_of, days)), micros=Sum("charged_micros", default=0), requests=Count("*")
     )
     labels = [dateformat.format(day, "j M") for day in days[:-1]]
-    receipts, next_cursor = _receipts(caller, PagedQuery(cursor=request.GET.get("cursor")))
+    query = PagedQuery(cursor=request.GET.get("cursor"))
+    newest = query.newest_first(jobs.select_related("recording"), caller.user.pk)
+    receipts, next_cursor = query.page_of(list(newest[: query.limit + 1]), caller.user.pk)
     context = {
         "account": get_account(caller, NoArguments()),
         "days": CHART_DAYS,
@@ -46,18 +48,6 @@ def usage(request: HttpRequest, caller: Caller) -> HttpResponse:
         "next_cursor": next_cursor,
     }
     return render(request, "dashboard/usage.html", context)
-
-
-def _receipts(caller: Caller, query: PagedQuery) -> tuple[list[Job], str | None]:
-    jobs = Job.objects.filter(user=caller.user).select_related("recording").order_by("-created_at", "-pk")
-    if position := query.position(caller.user.pk):
-        created_at, last_id = datetime.fromisoformat(position[0]), position[1]
-        jobs = jobs.filter(Q(created_at__lt=created_at) | Q(pk__lt=last_id), created_at__lte=created_at)
-    found = list(jobs[: query.limit + 1])
-    if len(found) <= query.limit:
-        return found, None
-    last = found[-2]
-    return found[:-1], query.cursor_after([last.created_at.isoformat(), last.pk], caller.user.pk)
 
 
 class NewKey(forms.Form):

@@ -16,7 +16,7 @@ from accounts.users import add_user, sign_in_url
 from speech.account import delete_account
 from system.admin import admin_page, ask_first
 from system.errors import Refusal
-from system.origins import public_origin
+from system.origins import origin_of
 
 
 class Invitation(forms.Form):
@@ -89,8 +89,7 @@ class UserAdmin(DjangoUserAdmin):
 
     @admin.action(description="Make one-time sign-in links")
     def make_sign_in_links(self, request: HttpRequest, users: QuerySet[User]) -> HttpResponse:
-        origin = public_origin(request.get_host())
-        links = [(user, sign_in_url(user, origin)) for user in users.filter(is_active=True)]
+        links = [(user, sign_in_url(user, origin_of(request))) for user in users.filter(is_active=True)]
         return admin_page(request, "sign_in_links", title="Sign-in links", links=links)
 
     @admin.action(description="Delete the selected accounts and their audio")

@@ -1,6 +1,5 @@
 """All of a user's data as a zip file, written as it is sent."""
 
-import io
 import json
 import zipfile
 from collections.abc import AsyncIterator, Iterable, Iterator
@@ -20,6 +19,7 @@ from accounts.models import ApiKey, Connection, Entry, User
 from dashboard.pages import page
 from speech.api.streams import live_response
 from speech.models import Job, Recording
+from system.pipes import Pipe
 from system.threads import in_thread
 from voices.models import Pronunciation, Reference, VoiceProfile
 
@@ -95,32 +95,17 @@ def _stored(name: str, stored_as: str) -> Iterator[Member]:
         yield name, file.chunks(_BLOCK_BYTES)
 
 
-class _Outbox(io.RawIOBase):
-    """It cannot seek, so zipfile never goes back over what has been sent."""
-
-    def __init__(self) -> None:
-        self.unsent = bytearray()
-
-    def write(self, data: Any) -> int:
-        self.unsent += data
-        return len(data)
-
-    def take(self) -> bytes:
-        data, self.unsent = self.unsent, bytearray()
-        return bytes(data)
-
-
 def _zipped(members: Iterable[Member]) -> Iterator[bytes]:
-    outbox = _Outbox()
-    with zipfile.ZipFile(outbox, "w") as archive:
+    pipe = Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
         for name, blocks in members:
             entry = zipfile.ZipInfo(name, timezone.now().timetuple()[:6])
             with archive.open(entry, "w", force_zip64=True) as member:
                 for block in blocks:
                     member.write(block)
-                    if len(outbox.unsent) >= _BLOCK_BYTES:
-                        yield outbox.take()
-    yield outbox.take()
+                    if len(pipe.unsent) >= _BLOCK_BYTES:
+                        yield pipe.take()
+    yield pipe.take()
 
 
 async def _sent(blocks: Iterator[bytes]) -> AsyncIterator[bytes]:

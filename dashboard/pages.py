@@ -16,9 +16,9 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.callers import Caller
 from accounts.views import signed_in_user
-from speech.api.auth import origin_of
 from speech.api.errors import STATUSES
 from system.errors import Refusal, invalid
+from system.origins import origin_of
 from system.schemas import explain
 from system.threads import in_thread
 

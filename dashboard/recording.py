@@ -32,9 +32,8 @@ def show(request: HttpRequest, caller: Caller, recording_id: str) -> HttpRespons
 @page("GET", "HEAD")
 async def audio(request: HttpRequest, caller: Caller, recording_id: str) -> HttpResponseBase:
     recording = await in_thread(find_recording, caller, recording_id)
-    return await send_recording(
-        request, recording, "wav" if recording.format == "pcm" else None
-    )  # as browsers play
+    # Browsers cannot play raw PCM.
+    return await send_recording(request, recording, "wav" if recording.format == "pcm" else None)
 
 
 @page("GET")

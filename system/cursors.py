@@ -1,12 +1,15 @@
 """Page cursors, which work only for the user and the filters that they were made for."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from django.core import signing
+from django.db.models import Model, Q, QuerySet
 from pydantic import Field
 
 from system.errors import invalid
 from system.schemas import Arguments
+
+Row = TypeVar("Row", bound=Model)
 
 
 class PagedQuery(Arguments):
@@ -30,3 +33,17 @@ class PagedQuery(Arguments):
             raise invalid(
                 "cursor: it belongs to other filters. Keep them the same, or leave it out."
             ) from None
+
+    def newest_first(self, rows: QuerySet[Row], user_id: int) -> QuerySet[Row]:
+        """By `created_at`, from where the last page ended. Rows made since then shift nothing."""
+        if position := self.position(user_id):
+            created_at, last_id = position
+            rows = rows.filter(Q(created_at__lt=created_at) | Q(pk__lt=last_id), created_at__lte=created_at)
+        return rows.order_by("-created_at", "-pk")
+
+    def page_of(self, found: list[Row], user_id: int) -> tuple[list[Row], str | None]:
+        """The page and the next one's cursor, from up to `limit + 1` rows of `newest_first`."""
+        if len(found) <= self.limit:
+            return found, None
+        last: Any = found[self.limit - 1]
+        return found[: self.limit], self.cursor_after([last.created_at.isoformat(), last.pk], user_id)

@@ -4,7 +4,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.http.request import split_domain_port, validate_host
+from django.http.request import HttpRequest, split_domain_port, validate_host
 
 DEFAULT_PORT = 7860
 
@@ -36,6 +36,10 @@ def is_allowed_origin(origin: str, host: str) -> bool:
 def public_origin(host: str) -> str:
     """Where a client that sent this (allowed) Host header finds the server."""
     return settings.BASE_URL or f"http://{host}"
+
+
+def origin_of(request: HttpRequest) -> str:
+    return public_origin(request.get_host())
 
 
 def _address_file() -> Path:
