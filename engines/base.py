@@ -187,7 +187,6 @@ class Runtime(ABC):
     lanes: int
     # Whether its lanes compete for the cores, so that a call is quicker alone.
     splits_cores: bool = True
-    device: str = "cpu"
     resident: Resident | None = None  # where its models are, if not in the worker's own budget
 
     @abstractmethod

@@ -17,3 +17,11 @@ def gpu_memory() -> dict[str, float]:
         "allocated_mib": round(torch.cuda.memory_allocated() / 2**20, 1),
         "reserved_mib": round(torch.cuda.memory_reserved() / 2**20, 1),
     }
+
+
+def use_threads(count: int) -> None:
+    """For the calling thread. Setting the count empties oneDNN's caches, even to the same value."""
+    import torch
+
+    if torch.get_num_threads() != count:
+        torch.set_num_threads(count)

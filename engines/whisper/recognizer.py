@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from engines.base import Samples, Unavailable, Unsupported, WordTime
-from engines.devices import best_device
+from engines.devices import best_device, use_threads
 from engines.resident import Resident
 from engines.whisper import alignment, decoding, levels, sound
 from engines.whisper.files import WEIGHTS, WhisperFiles
@@ -110,9 +110,7 @@ class Recognizer:
             raise Unavailable(
                 "Whisper's files are missing. Run `fetch_models`, or `import_model whisper FOLDER`."
             )
-        # The count belongs to the calling thread. Setting it empties oneDNN's caches, even to the same value.
-        if torch.get_num_threads() != (count := min(threads, _MOST_THREADS)):
-            torch.set_num_threads(count)
+        use_threads(min(threads, _MOST_THREADS))
         with (
             torch.inference_mode(),
             self._resident.use(self._files.name, _RESIDENT_BYTES, lambda: _Model(self._files)) as model,

@@ -2,11 +2,11 @@
 
 from functools import cache
 
-import av
 import numpy as np
 import torch
 from transformers.audio_utils import mel_filter_bank
 
+from engines import resampling
 from engines.base import Samples
 
 SAMPLE_RATE = 16_000
@@ -19,13 +19,7 @@ _FFT = 400
 
 
 def resampled(samples: Samples, sample_rate: int) -> Samples:
-    if sample_rate == SAMPLE_RATE or not len(samples):
-        return samples
-    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None], np.float32), "flt", "mono")
-    frame.sample_rate = sample_rate
-    resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-    parts = [part.to_ndarray()[0] for each in (frame, None) for part in resampler.resample(each)]
-    return np.concatenate([np.zeros(0, np.float32), *parts])
+    return resampling.resampled(samples, sample_rate, SAMPLE_RATE)
 
 
 def spectrogram(samples: Samples, frames: int) -> torch.Tensor:
