@@ -2,7 +2,7 @@
 
 import math
 
-from speech.score import Score, is_written
+from speech.score import Score
 from speech.script.units import Pause
 from system.errors import Refusal, invalid
 
@@ -29,7 +29,7 @@ def _fitted(score: Score, speech_seconds: float, tolerance: float, slack: float 
     target = score.target_seconds
     assert target is not None
     pauses = [unit for unit in score.units if isinstance(unit, Pause)]
-    written = sum(pause.duration_ms for pause in pauses if is_written(pause)) / 1000
+    written = sum(pause.duration_ms for pause in pauses if pause.is_written) / 1000
     gaps = sum(pause.duration_ms for pause in pauses) / 1000 - written
     if written >= target:
         raise invalid(f"target_seconds: the script's own pauses already last {written:g} s. Shorten them.")

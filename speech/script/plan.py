@@ -224,7 +224,7 @@ def _check_growth(script: str, drafts: list[_Draft | Pause]) -> None:
 
 
 def _check_pauses(units: list[Unit]) -> None:
-    written = [unit.duration_ms for unit in units if isinstance(unit, Pause) and unit.start < unit.end]
+    written = [unit.duration_ms for unit in units if isinstance(unit, Pause) and unit.is_written]
     characters = sum(len(unit.spoken) for unit in units if isinstance(unit, Sentence))
     allowed_ms = max(_PAUSE_ALLOWANCE_MS, characters * _PAUSE_MS_PER_CHARACTER)
     if len(written) > MAX_PAUSES:
@@ -238,7 +238,7 @@ def _check_pauses(units: list[Unit]) -> None:
 
 def _covering(script: str, units: list[Unit]) -> Iterator[Unit]:
     """Widens the spans over Markdown marks and emoji, so that only white space lies between units."""
-    written = [unit for unit in units if isinstance(unit, Sentence) or unit.start < unit.end]
+    written = [unit for unit in units if isinstance(unit, Sentence) or unit.is_written]
     edges = [0]
     for before, after in pairwise(written):
         between = script[before.end : after.start]
@@ -251,6 +251,6 @@ def _covering(script: str, units: list[Unit]) -> Iterator[Unit]:
     spans.reverse()
     for unit in units:
         start, end = (
-            spans.pop() if isinstance(unit, Sentence) or unit.start < unit.end else (spans[-1][0],) * 2
+            spans.pop() if isinstance(unit, Sentence) or unit.is_written else (spans[-1][0],) * 2
         )
         yield replace(unit, start=start, end=end)

@@ -47,5 +47,9 @@ class Pause:
     end: int
     duration_ms: int
 
+    @property
+    def is_written(self) -> bool:
+        return self.start < self.end
+
 
 Unit = Sentence | Pause
