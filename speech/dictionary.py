@@ -4,7 +4,7 @@ from django.db import transaction
 from pydantic import BaseModel, Field
 
 from accounts.callers import Caller, needs
-from speech.script.pronunciations import check_rule
+from speech.script.pronunciations import check_rule, check_word
 from system.errors import invalid
 from system.schemas import Arguments, NoArguments
 from voices.models import Pronunciation
@@ -31,7 +31,7 @@ def set_pronunciation(caller: Caller, rule: Rule) -> Rule:
     """Say a word differently in all of this account's later speech, such as SQL as “sequel”. Free."""
     rules = Pronunciation.objects.filter(user=caller.user)
     if not rule.say_as.strip():
-        rules.filter(word=check_rule(rule.word, "nothing")[0]).delete()
+        rules.filter(word=check_word(rule.word)).delete()
         return Rule(word=rule.word, say_as="")
     word, say_as = check_rule(rule.word, rule.say_as)
     if rules.exclude(word=word).count() >= MAX_RULES:

@@ -1,15 +1,6 @@
 """Abbreviations by language. The splitter needs them all, since it runs before the language is known."""
 
-
-def table(entries: str) -> dict[str, str]:
-    """Reads "written=spoken" entries separated by semicolons."""
-    pairs = (entry.strip().partition("=") for entry in entries.split(";"))
-    return {written: spoken for written, _, spoken in pairs}
-
-
-def listed(words: str) -> tuple[str, ...]:
-    return tuple(words.split())
-
+from speech.script.tables import table
 
 # Said before a name, with or without the dot.
 TITLES = table(

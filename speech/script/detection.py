@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import pycld2
 import regex
 
-from speech.script.abbreviations import table
 from speech.script.languages import LANGUAGES_BY_WRITING
+from speech.script.tables import table
 from speech.script.vocabulary import commonness, frequencies, has_everyday_word, lead, words_of
 
 _LETTERS = {writing: rf"\p{{{writing}}}" for writing in LANGUAGES_BY_WRITING} | {
@@ -103,11 +103,8 @@ def clear_language(text: str, candidates: tuple[str, ...], assumed: str) -> str:
     best = _challenger(text, words, candidates, assumed)
     if not best:
         return assumed
-    return (
-        best
-        if _lead(text, words, best, assumed) + _LIKELY * _confirms(found, best, words) >= _PLAIN
-        else assumed
-    )
+    ahead = _lead(text, words, best, assumed) + _LIKELY * _confirms(found, best, words)
+    return best if ahead >= _PLAIN else assumed
 
 
 def _told(text: str, candidates: tuple[str, ...]) -> str:
@@ -126,10 +123,19 @@ def _told(text: str, candidates: tuple[str, ...]) -> str:
     ahead = _lead(text, words, best, usual) + _LIKELY * _confirms(found, best, words)
     # Without a number to read or an everyday word, a foreign phrase is more likely a dish or a name.
     is_own = _DIGIT.search(text) or has_everyday_word(words, best, usual) or _has_own_mark(text, best)
-    fewest = 1 if _has_own_mark(text, best) else 4 if best not in _OFTEN_MET else 1 if "€" in text else 2
-    if len(words) >= fewest and ahead >= (_LIKELY if is_own else _PLAIN + (len(words) < 4)):
+    needed = _LIKELY if is_own else _PLAIN + (len(words) < 4)
+    if len(words) >= _fewest_words(text, best) and ahead >= needed:
         return best
     return usual if found == usual or ahead <= -_LIKELY else ""
+
+
+def _fewest_words(text: str, language: str) -> int:
+    """That can show the language."""
+    if _has_own_mark(text, language):
+        return 1
+    if language not in _OFTEN_MET:
+        return 4
+    return 1 if "€" in text else 2
 
 
 def _is_sure(text: str, found: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from speech.script.casting import Casting, Line, Unreadable, check_readable
+from speech.script.language_choice import LanguageChoice, Line, Unreadable, check_readable
 from speech.script.languages import full_stop
 from speech.script.markdown import read_text
 from speech.script.passages import Boundary, Passage, Reading, Style, VoiceDefinition, around_pause_tags
@@ -78,7 +78,7 @@ def plan(
     drafts = list(_drafts(pieces, Dictionary(pronunciations), normalize))
     _check_growth(script, drafts)
     defined = {definition.name for definition in definitions}
-    casting = Casting(
+    languages = LanguageChoice(
         [draft.line for draft in drafts if isinstance(draft, _Draft)],
         lambda name: () if name in defined else languages_of(name),
     )
@@ -89,16 +89,13 @@ def plan(
             units.append(draft)
             continue
         boundary, has_alias = max(boundary, draft.boundary), any(one.is_alias for one in draft.fixed)
-        for written, tokens, code in _runs(draft, casting, normalize):
+        for written, tokens, code in _runs(draft, languages, normalize):
             for part in cut(tokens, protect=protect_long_audio, quick_start=quick_start and not has_spoken):
                 sentence = _sentence(written, part, draft.line.style, code, speed)
                 if has_alias:
                     sentence = replace(sentence, has_alias=True)
-                if (
-                    units
-                    and isinstance(units[-1], Sentence)
-                    and (gap_ms := _gap_ms(units[-1], sentence, boundary))
-                ):
+                before = units[-1] if units else None
+                if isinstance(before, Sentence) and (gap_ms := _gap_ms(before, sentence, boundary)):
                     units.append(Pause(sentence.start, sentence.start, gap_ms))
                 units.append(sentence)
                 boundary, has_spoken = Boundary.NONE, True
@@ -161,9 +158,11 @@ def _shifted(readings: list[Reading], origin: int) -> list[Reading]:
     return [replace(one, start=one.start - origin, end=one.end - origin) for one in readings]
 
 
-def _runs(draft: _Draft, casting: Casting, normalize: bool) -> Iterator[tuple[Traced, list[Token], str]]:
+def _runs(
+    draft: _Draft, languages: LanguageChoice, normalize: bool
+) -> Iterator[tuple[Traced, list[Token], str]]:
     starts = [reading.start for reading in draft.fixed]
-    for start, end, language in casting.runs(draft.line):
+    for start, end, language in languages.runs(draft.line):
         written = draft.written[start:end]
         fixed = _shifted(draft.fixed[bisect_left(starts, start) : bisect_left(starts, end)], start)
         for reading in fixed:
@@ -250,7 +249,5 @@ def _covering(script: str, units: list[Unit]) -> Iterator[Unit]:
         spans.append((unit.start - len(lead.lstrip()), unit.end + len(tail.rstrip())))
     spans.reverse()
     for unit in units:
-        start, end = (
-            spans.pop() if isinstance(unit, Sentence) or unit.is_written else (spans[-1][0],) * 2
-        )
+        start, end = spans.pop() if isinstance(unit, Sentence) or unit.is_written else (spans[-1][0],) * 2
         yield replace(unit, start=start, end=end)

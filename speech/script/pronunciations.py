@@ -17,21 +17,31 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _ATOM = regex.compile(rf"[\w--[{_UNSPACED}]]+|.", regex.V1 | regex.DOTALL)
 
 
-def check_rule(word: str, say_as: str) -> tuple[str, str]:
-    """The rule as it should be stored, or a refusal that says what is wrong with it."""
-    word, say_as = (" ".join(unicodedata.normalize("NFC", text).split()) for text in (word, say_as))
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in word + say_as):
-        raise invalid("A pronunciation may not hold control characters.")
+def check_word(word: str) -> str:
+    """The word as it is stored, or a refusal that says what is wrong with it."""
+    word = _one_line(word)
     if not word or len(word) > MAX_WORD_CHARACTERS or word.count(" ") >= MAX_WORDS:
         raise invalid(
             f"A pronunciation is for a word or a phrase of up to {MAX_WORDS} words "
             f"and {MAX_WORD_CHARACTERS} characters."
         )
+    return word
+
+
+def check_rule(word: str, say_as: str) -> tuple[str, str]:
+    word, say_as = check_word(word), _one_line(say_as)
     if len(say_as) > MAX_SAY_AS_CHARACTERS or not any(character.isalnum() for character in say_as):
         raise invalid(
             f"Spell how to say {word!r} in letters, with at most {MAX_SAY_AS_CHARACTERS} characters."
         )
     return word, say_as
+
+
+def _one_line(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in text):
+        raise invalid("A pronunciation may not hold control characters.")
+    return text
 
 
 class Dictionary:

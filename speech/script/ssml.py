@@ -5,20 +5,16 @@ elements. So the document is walked here, and each element is compiled alone ins
 """
 
 import re
-from dataclasses import asdict, dataclass, field, replace
-from xml.parsers import expat
-from xml.sax.saxutils import escape, quoteattr
+from dataclasses import asdict, replace
 
-from ssml_h import MAX_SSML_NESTING, SSMLPlan, SSMLValidationError, compile_ssml
+from ssml_h import SSMLPlan, SSMLValidationError, compile_ssml
 
+from speech.script.elements import Element, parse
 from speech.script.languages import language_code
 from speech.script.passages import Boundary, Passage, Reading, Style, VoiceDefinition, leading_punctuation
 from speech.script.traced import Traced
 from speech.script.units import Pause
 from system.errors import invalid
-
-MAX_CHARACTERS = 200_000
-MAX_ELEMENTS = 5_000
 
 _BOUNDARIES = {"p": Boundary.PARAGRAPH, "s": Boundary.SENTENCE}
 _CONTAINERS = ("speak", "voice", "lang", "prosody", "p", "s", "token", "w")
@@ -31,102 +27,24 @@ _EMPHASIS = {
     "none": {},
     "reduced": {"rate": "108%", "volume": "-3dB"},
 }
-_TAG = re.compile(r"<[^<>\"!]*+>")
-_ANY_TAG = re.compile(r"<[^<>!]*+>")
-_CURLY_ATTRIBUTE = re.compile(
-    r"(=\s?)[“”„‘’]([^“”„=]{0,1500}?)[“”‘’](?=[\s/?>])"
-)  # as word processors type it
 _NUMBER = r"\d{1,4}(?:\.\d{1,9})?"
-
-
-@dataclass
-class _Element:
-    tag: str
-    attributes: dict[str, str]
-    start: int
-    end: int = 0
-    children: list["_Element | Traced"] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return self.tag.rpartition(":")[2]
-
-    def opening(self) -> str:
-        return (
-            f"<{self.tag}{''.join(f' {key}={quoteattr(value)}' for key, value in self.attributes.items())}>"
-        )
-
-    def markup(self) -> str:
-        inner = (part.markup() if isinstance(part, _Element) else escape(part.text) for part in self.children)
-        return f"{self.opening()}{''.join(inner)}</{self.tag}>"
 
 
 def read_markup(
     script: str, input_type: str, style: Style
 ) -> tuple[list[Passage | Pause], tuple[VoiceDefinition, ...]]:
-    root = _parse(script)
+    root = parse(script)
     if root.name != "speak":
         raise invalid(f"SSML needs one <speak> element around everything, not <{root.tag[:40]}>.")
     walk = _Walk(input_type, style)
-    metadata = [child for child in root.children if isinstance(child, _Element) and child.name == "metadata"]
+    metadata = [child for child in root.children if isinstance(child, Element) and child.name == "metadata"]
     compiled = walk.compile((_as_library_takes_it(root),), "".join(part.markup() for part in metadata) + "x")
     walk.enter(root, ())
     walk.flush()
     return walk.pieces, tuple(VoiceDefinition(**asdict(voice)) for voice in compiled.voice_definitions)
 
 
-def _parse(script: str) -> _Element:
-    if len(script) > MAX_CHARACTERS:
-        raise invalid(f"Markup is limited to {MAX_CHARACTERS:,} characters. Send it in parts.")
-    script = _TAG.sub(lambda tag: _CURLY_ATTRIBUTE.sub(r'\1"\2"', tag[0]), script)
-    script = _ANY_TAG.sub(lambda tag: tag[0].replace("\xa0", " "), script)  # as copied from a web page
-    body = script.lstrip("\ufeff \t\r\n")
-    source, parser = body.encode(), expat.ParserCreate("utf-8")
-    open_elements = [_Element("", {}, 0)]
-    byte, offset, count = 0, len(script) - len(body), 0
-
-    def here() -> int:
-        nonlocal byte, offset
-        offset += len(source[byte : parser.CurrentByteIndex].decode())
-        byte = parser.CurrentByteIndex
-        return offset
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal count
-        count += 1
-        if count > MAX_ELEMENTS:
-            raise invalid(f"Markup is limited to {MAX_ELEMENTS:,} elements. Send it in parts.")
-        if len(open_elements) > MAX_SSML_NESTING + 2:
-            raise invalid(f"SSML nesting is limited to {MAX_SSML_NESTING} levels.")
-        element = _Element(tag, attributes, here())
-        element.end = script.index(">", element.start) + 1
-        open_elements[-1].children.append(element)
-        open_elements.append(element)
-
-    def characters(text: str) -> None:
-        at = here()
-        is_entity = script[at] == "&" and len(text) == 1 and (end := script.find(";", at, at + 12)) > 0
-        traced = Traced.standing_for(text, at, end + 1) if is_entity else Traced.verbatim(text, at)
-        open_elements[-1].children.append(traced)
-
-    def doctype(*_: object) -> None:
-        raise invalid("SSML may not hold a DTD or entity declarations. Remove the <!DOCTYPE>.")
-
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda tag: open_elements.pop()
-    parser.CharacterDataHandler = characters
-    parser.StartDoctypeDeclHandler = doctype
-    try:
-        parser.Parse(source, True)
-    except expat.ExpatError as error:
-        raise invalid(
-            f"The SSML is not well-formed XML: {error}. It needs one <speak> element, closed tags, "
-            "quotes around attributes, and &amp; and &lt; for & and <."
-        ) from error
-    return next(child for child in open_elements[0].children if isinstance(child, _Element))
-
-
-def _as_library_takes_it(element: _Element) -> _Element:
+def _as_library_takes_it(element: Element) -> Element:
     """Respells standard SSML that the library would refuse or, for a rate of +30%, misread."""
     attributes = {key: value for key, value in element.attributes.items() if key != "xsi:schemaLocation"}
     if element.name == "emphasis":
@@ -157,7 +75,7 @@ class _Walk:
         self.readings: list[Reading] = []
         self.boundary = Boundary.PARAGRAPH
 
-    def compile(self, ancestors: tuple[_Element, ...], inner: str) -> SSMLPlan:
+    def compile(self, ancestors: tuple[Element, ...], inner: str) -> SSMLPlan:
         opening = "".join(element.opening() for element in ancestors)
         closing = "".join(f"</{element.tag}>" for element in reversed(ancestors))
         if len(opening) > 4000:
@@ -176,7 +94,7 @@ class _Walk:
         except OverflowError as error:
             raise invalid("A number in an SSML attribute is out of range.") from error
 
-    def enter(self, element: _Element, ancestors: tuple[_Element, ...]) -> None:
+    def enter(self, element: Element, ancestors: tuple[Element, ...]) -> None:
         if element.name not in _SUPPORTED:
             raise invalid(f"Unsupported SSML element <{element.tag[:40]}>. Use: {', '.join(_SUPPORTED)}.")
         taken = _as_library_takes_it(element)
@@ -196,7 +114,7 @@ class _Walk:
         elif element.children:
             raise invalid(f"<{element.name}> must be empty.")
 
-    def add_container(self, chain: tuple[_Element, ...]) -> None:
+    def add_container(self, chain: tuple[Element, ...]) -> None:
         element, unit = chain[-1], self.compile(chain, "x").units[0]
         style = Style(
             unit.voice or self.request.voice,
@@ -206,7 +124,7 @@ class _Walk:
         )
         self.separate(element)
         for child in element.children:
-            if isinstance(child, _Element):
+            if isinstance(child, Element):
                 if child.name in _READINGS:
                     self.use(style)
                 self.enter(child, chain)
@@ -219,7 +137,7 @@ class _Walk:
                     self.parts.append(child[stays:])
         self.separate(element)
 
-    def add_reading(self, element: _Element, ancestors: tuple[_Element, ...]) -> None:
+    def add_reading(self, element: Element, ancestors: tuple[Element, ...]) -> None:
         parts = [child for child in element.children if isinstance(child, Traced)]
         written, attributes = Traced.joined(parts).tidied(), element.attributes
         if element.name == "say-as":
@@ -248,7 +166,7 @@ class _Walk:
         self.parts += parts if "".join(part.text for part in parts).strip() else [written]
         self.readings.append(replace(reading, start=written.starts[0], end=written.ends[-1]))
 
-    def separate(self, element: _Element) -> None:
+    def separate(self, element: Element) -> None:
         if element.name in _BOUNDARIES:
             self.flush()
             self.boundary = max(self.boundary, _BOUNDARIES[element.name])

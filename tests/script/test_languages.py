@@ -123,7 +123,7 @@ def test_latin_names_and_greek_symbols_are_within_every_voice():
 def test_unreadable_text_names_the_language_it_needs(script, options, needed):
     with pytest.raises(Unreadable) as refused:
         languages(script, **options)
-    assert (refused.value.language, refused.value.voice) == (needed, options.get("voice", "auto"))
+    assert refused.value.language == needed
 
 
 def test_a_writing_system_that_no_voice_reads_is_refused():

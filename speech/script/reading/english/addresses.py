@@ -2,10 +2,11 @@
 
 import re
 
-from speech.script.abbreviations import STATES_IN_PRINT, listed, table
+from speech.script.abbreviations import STATES_IN_PRINT
 from speech.script.reading.english.numbers import START, cardinal, digits, year
 from speech.script.reading.links import ADDRESS, spell_address
 from speech.script.reading.rules import BLANK, NUMBER, either, followed, phrase, preceded, rule, word_rule
+from speech.script.tables import listed, table
 
 SYMBOL_NAMES = table(
     ".=dot; /=slash; @=at; -=dash; _=underscore; :=colon; ?=question mark; &=and; #=hash; %=percent; "
@@ -43,15 +44,9 @@ _CODE = (
 
 
 def _number_in_a_name(written: str) -> str:
-    if len(written) > 4 or written.startswith("0"):
+    if len(written) == 3 or len(written) > 4 or written.startswith("0"):
         return digits(written)
-    return (
-        year(int(written))
-        if len(written) == 4
-        else cardinal(int(written))
-        if len(written) < 3
-        else digits(written)
-    )
+    return year(int(written)) if len(written) == 4 else cardinal(int(written))
 
 
 def _dotted(found: re.Match[str]) -> str | None:

@@ -1,10 +1,10 @@
-"""Dates, years and times of day."""
+"""Dates, weekdays, years and decades."""
 
 import re
 
 from speech.script.abbreviations import MONTHS, WEEKDAYS
 from speech.script.reading.english.numbers import START, cardinal, ordinal, pair, plural, year
-from speech.script.reading.rules import DATE, TIME, either, followed, phrase, preceded, rule, word_rule
+from speech.script.reading.rules import DATE, either, followed, phrase, preceded, rule, word_rule
 
 _NAMES = list(MONTHS.values())[:12]
 _MONTH = (
@@ -15,10 +15,6 @@ _TH = "(?:st|nd|rd|th)"
 _DAYS = rf"(?P<day>{_DAY})(?P<th>{_TH})?(?:(?P<link>[-–]| – | (?:to|and|through|or) )(?P<last>{_DAY}){_TH}?)?"
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
 _NOT_A_COUNT = r"(?![\w%]|[.,:]\d| ?[ap]\.?m\b)"
-_MERIDIEM = r"(?P<half>[ap]\.m\b\.?|[AP]\.M\b\.?|[ap]m\b|[AP]M\b)"
-_BOOKS = (
-    "(?:Genesis|Exodus|Psalms?|Proverbs|Isaiah|Matthew|Mark|Luke|John|Acts|Romans|Corinthians|Revelation) "
-)
 _WEEKDAY = rf"(?:{either(WEEKDAYS)})"
 
 # Words that end in s without being plural nouns, so the number before them counts nothing.
@@ -105,58 +101,6 @@ def _month_and_day(found: re.Match[str]) -> str | None:
     return _date(int(found[1]), int(found[2]), "") if is_date else None
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{cardinal(number)} {noun}{'' if number == 1 else 's'}"
-
-
-def _clock(found: re.Match[str]) -> str | None:
-    hour, minute, half = int(found["hour"]), int(found["minute"] or 0), found["half"]
-    if hour > 24 or (found["mark"] == "." and not half):
-        return None
-    spoken = cardinal(hour)
-    if minute:
-        spoken += f" {pair(minute)}"
-    elif not half and not followed(
-        found, r" (?:o'clock|noon|midnight)|(?:[-–]| [-–] | to )[\d:]+ ?[apAP]\.?[mM]\b"
-    ):
-        spoken = "midnight" if hour in (0, 24) else spoken + (" hundred" if hour > 12 else " o'clock")
-    if found["second"] and int(found["second"]):
-        spoken += f" and {_counted(int(found['second']), 'second')}"
-    return phrase(spoken, half and f"{half[0].upper()}M")
-
-
-def _hundred_hours(found: re.Match[str]) -> str:
-    return f"{pair(int(found[1]))} {pair(int(found[2])) if int(found[2]) else 'hundred'}"
-
-
-def _duration(found: re.Match[str]) -> str | None:
-    if preceded(found, r"at |\x02 ?|\x02T") or followed(
-        found, r" ?(?:[apAP]\.?[mM]|UTC|GMT|Z|[A-Z]{1,2}[SD]T)\b"
-    ):
-        return None
-    if (
-        len(found[1]) == 2
-        and found[1] != "00"
-        and not preceded(found, r"(?:in|of|took|lasted|ran|duration:?) ")
-    ):
-        return None
-    nouns = zip(map(int, found.groups()), ("hour", "minute", "second"), strict=True)
-    return " ".join(_counted(number, noun) for number, noun in nouns if number) or "zero"
-
-
-def _colon(found: re.Match[str]) -> str | None:
-    """A ratio or a verse. Anything else with two digits after the colon is left to the clock."""
-    left, right = cardinal(int(found[1])), cardinal(int(found[2]))
-    is_ratio = preceded(found, r"(?:ratio|odds|scale)(?: of| is| are)? ") or followed(
-        found, r" (?:\w+ )?(?:ratio|scale|split)"
-    )
-    if is_ratio or (len(found[2]) != 2 and not preceded(found, _BOOKS)) or found[1] == found[2] == "50":
-        return f"{left} to {right}"
-    if preceded(found, _BOOKS):
-        return f"{left} {right}"
-    return None if int(found[1]) <= 24 and int(found[2]) < 60 else f"{left} {pair(int(found[2]))}"
-
-
 def _year(found: re.Match[str]) -> str | None:
     number = int(found[0])
     if preceded(found, _SURELY_A_YEAR) or followed(found, r" ?(?:BCE?|AD|CE|B\.C|A\.D)\b"):
@@ -220,24 +164,7 @@ DATE_RULES = (
     rule(rf"{_MONTH}(?P<comma>,?) {_YEAR}", lambda m: _month(m) + _year_after(m), DATE),
     word_rule(rf"{_MONTH}(?!\w)", _lone_month, DATE, needs="JFMASOND"),
 )
-TIME_RULES = (
-    rule(r"\b([01]\d|2[0-3])h([0-5]\d)\b", lambda m: _hundred_hours(m).removesuffix(" hundred"), TIME),
-    rule(
-        r"(?<=at )([01]\d|2[0-3])([0-5]\d) ?(?:hrs|hours)\b",
-        lambda m: phrase(_hundred_hours(m), "hours"),
-        TIME,
-    ),
-    rule(rf"{START}(?<!:)(\d\d?):([0-5]\d):([0-5]\d)(?!\d)", _duration, TIME),
-    rule(rf"{START}(?<!:)(\d{{1,4}}):(\d{{1,7}})(?![\d:])", _colon, TIME),
-    rule(
-        rf"{START}(?<![$€£])(?P<hour>\d\d?)(?=[:.]\d| ?[apAP]\.?[mM]\b)"
-        rf"(?:(?P<mark>[:.])(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?(?!\d)(?: ?{_MERIDIEM}|(?<=[:.]\d\d))",
-        _clock,
-        TIME,
-    ),
-    word_rule(r"(?<=\x01)Z\b", "UTC", needs=TIME),
-    word_rule(rf"\b({_WEEKDAY})\b\.?", _weekday, DATE, needs="MTWFS"),
-)
+WEEKDAY_RULE = word_rule(rf"\b({_WEEKDAY})\b\.?", _weekday, DATE, needs="MTWFS")
 DECADE_RULE = rule(r"(?<![\w.,$])'?(?P<decade>[12]\d\d0|100|\d0)'?s\b", _decade, DATE)
 YEAR_RULES = (
     rule(rf"{START}(1\d{{3}}|20\d\d)([-–—/]| [-–] )(1\d{{3}}|20\d\d|\d\d)(?![\d-]|[.,]\d)", _years, DATE),

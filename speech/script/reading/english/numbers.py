@@ -1,6 +1,6 @@
 """English number words, in the American way: no "and" after hundreds."""
 
-from speech.script.abbreviations import listed
+from speech.script.tables import listed
 
 _SMALL = listed(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen "

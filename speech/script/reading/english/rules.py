@@ -2,7 +2,7 @@
 
 import re
 
-from speech.script.reading.english import addresses, amounts, dates, words
+from speech.script.reading.english import addresses, dates, measures, money, symbols, times, words
 from speech.script.reading.english.numbers import (
     DECIMAL,
     START,
@@ -37,13 +37,10 @@ def _number(found: re.Match[str]) -> str:
     if (written[0] == "0" and len(written) > 1) or (len(written) > _LONGEST_BARE_NUMBER and not is_round):
         return digits(written)
     if preceded(found, r"#|\w*[A-Za-z]-?") or followed(found, r"[A-Za-z]"):  # part of a name or a code
-        return (
-            digits(written)
-            if len(written) > 4
-            else year(int(written))
-            if len(written) > 2
-            else decimal(written)
-        )
+        if len(written) > 4:
+            return digits(written)
+        if len(written) > 2:
+            return year(int(written))
     return cardinal(int(written))
 
 
@@ -52,7 +49,7 @@ def _scientific(found: re.Match[str]) -> str:
 
 
 def _power_of_ten(found: re.Match[str]) -> str:
-    power = f"ten {words.power(found[2])}"
+    power = f"ten {symbols.power(found[2])}"
     return f"{decimal(found[1])} times {power}" if found[1] else power
 
 
@@ -77,8 +74,9 @@ RULES = (
     *addresses.LINK_RULES,
     *dates.DATE_RULES,
     *addresses.NUMBER_RULES,
-    *amounts.MONEY_RULES,
-    *dates.TIME_RULES,
+    *money.MONEY_RULES,
+    *times.TIME_RULES,
+    dates.WEEKDAY_RULE,
     addresses.VERSION_RULE,
     dates.DECADE_RULE,
     rule(rf"{START}(?<!\w)({DECIMAL})[eE]([+-]?)(\d{{1,3}})\b", _scientific, NUMBER),
@@ -92,8 +90,8 @@ RULES = (
     rule(r"\b(\d\d)(ers)\b", lambda m: cardinal(int(m[1])).removesuffix("e") + m[2]),
     rule(r"(?<=\b[QH]\d)[-–](?=[QH]\d)", " to "),
     rule(r"\b401\(k\)", "four oh one K"),
-    *amounts.MEASURE_RULES,
-    words.POWER_RULE,
+    *measures.MEASURE_RULES,
+    symbols.POWER_RULE,
     *words.WORD_RULES,
     rule(
         rf"{START}({WHOLE})(?i:st|nd|rd|th)(s?)\b",
@@ -118,5 +116,5 @@ RULES = (
         needs=BLANKS,
     ),
     word_rule(r"(?<=[\x01-\x04]),(?=[\x01-\x04])", ", ", needs=BLANKS),
-    *words.SYMBOL_RULES,
+    *symbols.SYMBOL_RULES,
 )

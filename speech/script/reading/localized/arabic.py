@@ -2,9 +2,9 @@
 
 import re
 
-from speech.script.abbreviations import listed, table
 from speech.script.reading.localized.grammar import Grammar, Match, Noun, nouns, word_before
 from speech.script.reading.rules import NUMBER, Rule, phrase, rule
+from speech.script.tables import listed, table
 
 _ONES = {
     "m": listed("صفر واحد اثنان ثلاثة أربعة خمسة ستة سبعة ثمانية تسعة عشرة"),

@@ -2,9 +2,9 @@
 
 import re
 
-from speech.script.abbreviations import listed, table
 from speech.script.reading.localized.grammar import Grammar, Match, nouns, word_after, word_before
 from speech.script.reading.rules import DATE, TIME, Rule, followed, preceded, roman_value, rule, word_rule
+from speech.script.tables import listed, table
 
 _DATIVE = listed("mit nach vor seit von zu bei aus in ab")
 _FEMININE = re.compile(r".*(?:[^g]e|ung|heit|keit|schaft|ion|tät|ur|ik|Person|Nacht|Stadt|Frau|Zahl|zeit)")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from num2words import num2words
 
-from speech.script.abbreviations import table
 from speech.script.reading.rules import Rule, phrase
+from speech.script.tables import table
 
 Match = re.Match[str]
 

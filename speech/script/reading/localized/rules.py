@@ -6,10 +6,13 @@ from functools import partial
 from speech.script.abbreviations import PLAIN
 from speech.script.reading.links import ADDRESS, spell_address
 from speech.script.reading.localized.arabic import Arabic
+from speech.script.reading.localized.french import French
 from speech.script.reading.localized.german import German
 from speech.script.reading.localized.grammar import Grammar, Match, word_after, word_before
-from speech.script.reading.localized.romance import French, Italian, Portuguese, Spanish
+from speech.script.reading.localized.italian import Italian
+from speech.script.reading.localized.portuguese import Portuguese
 from speech.script.reading.localized.russian import Russian
+from speech.script.reading.localized.spanish import Spanish
 from speech.script.reading.rules import (
     AMOUNT,
     BLANK,

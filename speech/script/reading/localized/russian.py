@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from num2words import num2words
 
-from speech.script.abbreviations import listed, table
 from speech.script.reading.localized.grammar import Grammar, Match, Noun, nouns, word_before
 from speech.script.reading.rules import DATE, NUMBER, ROMAN, Rule, phrase, roman_value, rule, word_rule
+from speech.script.tables import listed, table
 
 _GENITIVE = listed("от до из около более менее свыше больше меньше без для после у порядка течение")
 _ACCUSATIVE = re.compile(

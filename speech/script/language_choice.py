@@ -23,10 +23,9 @@ _LATIN_SENTENCE_WEIGHT = 23  # a capital and two ordinary words; anything less i
 class Unreadable(Refusal):
     """Text that the voice, or the language asked for, cannot read. A voice for `language` could."""
 
-    def __init__(self, language: str, voice: str, message: str) -> None:
+    def __init__(self, language: str, message: str) -> None:
         super().__init__(Code.INVALID_ARGUMENT, message)
         self.language = language
-        self.voice = voice
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Line:
     paragraph: int
 
 
-class Casting:
+class LanguageChoice:
     """Leans on the paragraph and on all that a voice says, so that a short sentence never flips."""
 
     def __init__(self, lines: list[Line], languages_of: Callable[[str], tuple[str, ...]]) -> None:
@@ -70,7 +69,7 @@ class Casting:
         voice, asked = line.style.voice, line.style.language
         spoken = self._languages_of(voice)
         if asked and spoken and asked not in spoken:
-            raise Unreadable(asked, voice, f"The voice {voice} does not speak {language_name(asked)}.")
+            raise Unreadable(asked, f"The voice {voice} does not speak {language_name(asked)}.")
         writing = self._writing(line)
         if not asked and (candidates := self._candidates(voice, writing)):
             return clear_language(line.text, candidates, self._assume(voice, writing, line.paragraph))
@@ -84,7 +83,6 @@ class Casting:
         needed = _language_for(line.text, writing)
         raise Unreadable(
             needed,
-            voice,
             f"{_quoted(line.text)} cannot be read as {language_name(asked)}. "
             f"Set the language to {language_name(needed)} or Auto.",
         )
@@ -121,9 +119,8 @@ class Casting:
         if not spoken:
             return usual
         own = [code for code in spoken if code in usual] or [c for c in spoken if writing in writings_of(c)]
-        if (
-            spoken[0] not in own
-        ):  # a Chinese voice reads doubtful Latin text as English, not as its next language
+        # A Chinese voice reads doubtful Latin text as English, not as its next language.
+        if spoken[0] not in own:
             own.sort(key=lambda code: code not in usual[:1])
         return tuple(own)
 
@@ -172,7 +169,6 @@ def _unreadable(text: str, writing: str, voice: str) -> Unreadable:
     needed = _language_for(text, writing)
     return Unreadable(
         needed,
-        voice,
         f"The voice {voice} cannot read {_quoted(text)}. Respell it, or use a voice for {language_name(needed)}.",
     )
 
