@@ -14,10 +14,11 @@ from django.conf import settings
 from twisted.internet import reactor
 from twisted.internet.endpoints import AdoptedStreamServerEndpoint
 
+from config import bodies
 from config.asgi import application
 from config.draining import DrainingServer
-from system.errors import Code, Refusal, invalid
-from system.overloads import overloads
+from system.errors import Refusal, invalid
+from system.threads import in_thread
 
 STALLED_READER_SECONDS = 60
 _THREADS = 16
@@ -25,8 +26,6 @@ _THREADS = 16
 _LINGER_SECONDS = 2
 _CLOSING_SECONDS = 10
 _SMALL_BODY_BYTES = 2**16
-
-_held_bytes: dict["_Request", int] = {}
 
 
 class _Request(http_protocol.WebRequest):
@@ -66,27 +65,38 @@ class _Request(http_protocol.WebRequest):
         self.transport.write("\r\n".join([*head, f"Content-Length: {len(body)}", "", body]).encode())
         twisted_loop.call_later(_LINGER_SECONDS, self.transport.abortConnection)
 
-    def process(self) -> Any:
-        if not self._refused:
-            self._hold_body()
+    def process(self) -> None:
         if self._refused:
-            return self.channel.loseConnection()
+            self.channel.loseConnection()
+        elif (size_bytes := self.content.seek(0, io.SEEK_END)) <= _SMALL_BODY_BYTES:
+            self._start()
+        elif b"websocket" in map(bytes.lower, self.requestHeaders.getRawHeaders(b"Upgrade", [])):
+            # Daphne never finishes such a request, so its room would never be given back.
+            self._refuse("400 Bad Request", invalid("A WebSocket handshake has no body."))
+            self.channel.loseConnection()
+        else:
+            self._admission = asyncio.create_task(self._start_if_room(size_bytes))
+
+    async def _start_if_room(self, size_bytes: int) -> None:
+        """A large body waits on disk until here. From here to its reply, it is in memory."""
+        credentials = (self.path, self.getHeader(b"Authorization"), self.getHeader(b"Cookie"))
+        sender = await in_thread(bodies.sender_of, *((raw or b"").decode("latin-1") for raw in credentials))
+        if self.channel is None:  # the client has left
+            return
+        try:
+            bodies.hold(sender, size_bytes)
+        except Refusal as no_room:
+            self._refuse("429 Too Many Requests", no_room)
+            self.channel.loseConnection()
+        else:
+            self.notifyFinish().addBoth(lambda _: bodies.release(sender, size_bytes))
+            self._start()
+
+    def _start(self) -> None:
         self.transport.setTcpNoDelay(True)  # small writes are the first audio, and events
         if not self.requestHeaders.hasHeader(b"Upgrade"):
             self.registerProducer(self, streaming=True)
-        return super().process()
-
-    def _hold_body(self) -> None:
-        """A large body waits on disk until it is whole. From here to its reply, it is in memory."""
-        if (size := self.content.seek(0, io.SEEK_END)) <= _SMALL_BODY_BYTES:
-            return
-        if sum(_held_bytes.values()) + size > settings.BODIES_IN_MEMORY_MAX_BYTES:
-            overloads["bodies"] += 1
-            message = "The server is busy with other uploads. Send the same request again shortly."
-            self._refuse("429 Too Many Requests", Refusal(Code.CAPACITY_FULL, message, retry_after_seconds=2))
-        else:
-            _held_bytes[self] = size
-            self.notifyFinish().addBoth(lambda _: _held_bytes.pop(self))
+        super().process()
 
     def finish(self) -> None:
         if self.producer:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import connection
 from django.utils import timezone
+from oauth2_provider.models import AccessToken
 
 from accounts.callers import SCOPES, Caller
 from accounts.models import User
@@ -35,3 +36,9 @@ def caller_for_token(token: str, origin: str, resource_path: str) -> Caller | No
         return None
     scopes = frozenset(SCOPES).intersection(holder.scope.split(), json.loads(holder.scopes))
     return Caller(holder, origin, scopes, holder.client_id, holder.monthly_cap_micros)
+
+
+def holder_id(token: str) -> int | None:
+    """The account of an unexpired token, whatever it was made for."""
+    live = AccessToken.objects.filter(token_checksum=digest(token), expires__gt=timezone.now())
+    return live.values_list("user_id", flat=True).first()

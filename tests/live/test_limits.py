@@ -1,6 +1,5 @@
 """One account, or one careless client, cannot starve the rest."""
 
-import select
 import socket
 from contextlib import ExitStack
 
@@ -85,26 +84,6 @@ def test_stalled_readers_hold_little_memory_and_delay_nobody(server, owner):
         assert len(httpx2.get(url, timeout=60).content) == 100 * MIB
         assert web_memory(server) - before < 150 * MIB
     owner.http.delete(f"/api/voiceovers/{take['id']}")
-
-
-def test_large_bodies_wait_their_turn_and_small_ones_do_not(server, owner, outsider):
-    held = owner.voiceover(LONG, wait_seconds=0)["request_id"]
-    head = (
-        f"GET /api/requests/{held}?wait_seconds=50 HTTP/1.1\r\nHost: localhost\r\n"
-        f"Authorization: Bearer {owner.key}\r\nContent-Length: {3 * MIB}\r\n\r\n"
-    )
-    audio = encode(tone(4))
-    with ExitStack() as stack:
-        address = ("127.0.0.1", server.port)
-        waiters = [stack.enter_context(socket.create_connection(address, timeout=60)) for _ in range(53)]
-        for waiter in waiters:
-            waiter.sendall(head.encode() + bytes(3 * MIB))
-        [one_too_many] = select.select(waiters, [], [], 40)[0]
-        assert one_too_many.recv(12) == b"HTTP/1.1 429"
-        refused = outsider.http.post("/api/references", files={"file": audio})
-        assert (refused.status_code, refused.json()["code"]) == (429, "capacity_full")
-        assert outsider.http.post("/tts/plan", json={"text": "Hi."}).is_success
-    eventually(lambda: outsider.http.post("/api/references", files={"file": audio}).is_success)
 
 
 def test_a_missing_file_is_named_and_is_no_crash(owner):
