@@ -1,9 +1,9 @@
 """An MCP server as an ASGI app, behind the checks that have to be answered in HTTP."""
 
 import asyncio
-import json
 import logging
 
+import pydantic_core
 from django import db
 from django.conf import settings
 from mcp.server.transport_security import TransportSecuritySettings
@@ -65,9 +65,8 @@ class Endpoint:
             body = await request.body()
         except ClientDisconnect:
             return
-        tool = self._tool_called(body)
         try:
-            admitted = await in_thread(self._admit, request, tool)
+            admitted = await in_thread(self._admit, request, body)
         except Refusal as too_many_calls:
             admitted = _come_back(429, too_many_calls)
         except db.Error as error:
@@ -81,11 +80,12 @@ class Endpoint:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        current_caller.set(admitted)
+        caller, tool = admitted
+        current_caller.set(caller)
         # Only events carry progress and notice a dropped connection, but they cost more.
         await (self._plain if tool and not tool.waits else self._events)(scope, replay, send)
 
-    def _admit(self, request: Request, tool: Tool | None) -> Caller | Response:
+    def _admit(self, request: Request, body: bytes) -> tuple[Caller, Tool | None] | Response:
         headers = request.headers
         host, authorization = headers.get("host", ""), headers.get("authorization", "")
         if not is_allowed_host(host):
@@ -107,13 +107,13 @@ class Endpoint:
             )
             return _refuse(401, Code.UNAUTHENTICATED, bearer.NOT_SIGNED_IN, {"WWW-Authenticate": challenge})
         if request.method != "POST":
-            # The SDK would hold a GET open for good, though a stateless server has nothing to send on it.
             return _refuse(405, Code.INVALID_ARGUMENT, "Send MCP messages by POST.", {"Allow": "POST"})
+        tool = self._tool_called(body)  # only now, so that a stranger's body is never parsed
         if caller.app and tool and (missing := caller.lacks(tool.scopes)):
             lack = MissingScopes(caller.scopes, missing)
             challenge = bearer.challenge(origin=origin, resource_path=as_called, scopes=lack.to_ask_for)
             return _refuse(403, lack.code, lack.message, {"WWW-Authenticate": challenge})
-        return caller
+        return caller, tool
 
     def _is_switched_on(self) -> bool:
         """Asked on every call, so without the cost of the ORM."""
@@ -123,13 +123,13 @@ class Endpoint:
 
     def _tool_called(self, body: bytes) -> Tool | None:
         try:
-            message = json.loads(body)
+            message = pydantic_core.from_json(body)  # the SDK's parser, so that both see the same call
             return (
                 self._events.server.tools[message["params"]["name"]]
                 if message["method"] == "tools/call"
                 else None
             )
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except (ValueError, LookupError, TypeError):
             return None  # the SDK has the answer to a malformed message
 
 
