@@ -12,6 +12,7 @@ from engines.hub import HubFolder
 from operations.doctor.examination import examine
 from speech.models import Job
 from system.models import System, Worker
+from tests.services import Redis
 from tests.speech.conftest import accept
 
 
@@ -116,3 +117,11 @@ def test_an_open_data_folder_and_a_public_address_without_https_are_found(settin
     tmp_path.chmod(0o755)
     address, folder = (finding for _, finding in findings())
     assert "HTTPS" in address.fix and "chmod 700" in folder.fix
+
+
+def test_redis_is_found_wanting_only_once_it_has_stopped(settings):
+    with Redis() as redis:
+        settings.REDIS_URL = redis.url
+        assert findings() == []
+        redis.stop()
+        assert "VOICEBOOTH_REDIS_URL" in the_finding("settings").fix
