@@ -10,7 +10,7 @@ from queue import SimpleQueue
 import torch
 
 from engines import guards
-from engines.base import BadTake, Samples, Unavailable, Utterance
+from engines.base import BadTake, Samples, Unavailable, Unsupported, Utterance
 from engines.qwen.batch import CAPACITY_STEP, Batch, Row
 from engines.qwen.codec import CodecState
 from engines.qwen.controls import Controls
@@ -21,6 +21,10 @@ _KEPT_CAPACITY = 2 * CAPACITY_STEP  # a larger cache is freed when its takes are
 _SHRUNK_SECONDS = 600
 
 logger = logging.getLogger(__name__)
+
+
+class CapReached(BadTake, Unsupported):
+    """Another seed is tried first. If that fails too, the caller's own limit is the cause."""
 
 
 @dataclass(eq=False)
@@ -118,7 +122,9 @@ class Renderer:
         row, codec, cap = progress.row, self._model.codec, take.controls.max_new_tokens
         guards.check_length(take.utterance.text, len(row.frames) * codec.frame_seconds)
         if cap and len(row.frames) >= cap:
-            raise BadTake(f"The speech did not end within max_new_tokens ({cap}). Raise it or leave it out.")
+            raise CapReached(
+                f"The speech did not end within max_new_tokens ({cap}). Raise it or leave it out."
+            )
         fresh = row.frames[progress.decoded_frames :]
         chunk_frames = take.controls.chunk_size if take.utterance.streamed else _UNSTREAMED_CHUNK_FRAMES
         if fresh and (row.ended or len(fresh) >= chunk_frames):

@@ -147,8 +147,9 @@ def test_a_runaway_is_stopped_by_its_texts_length_and_never_heard(altered, batch
 
 
 def test_a_take_that_reaches_max_new_tokens_fails_by_that_name(altered):
-    with pytest.raises(BadTake, match=r"max_new_tokens \(24\)"):
+    with pytest.raises(BadTake, match=r"max_new_tokens \(24\)") as caught:
         say(altered(never_end), utterance(controls={"max_new_tokens": 24}))
+    assert isinstance(caught.value, Unsupported)
 
 
 @pytest.mark.parametrize("streamed", [False, True])
