@@ -21,7 +21,7 @@ from benchmarks.peers import kokoro_onnx_peer
 from benchmarks.peers.kokoro_onnx_peer import Peer
 from benchmarks.serving import KOKORO_VOICE as VOICE
 from benchmarks.serving import Doors, in_turns, report, serving, together
-from engines.kokoro.kernels.program import bf16_is_quicker
+from engines.kernels.program import bf16_is_quicker
 from tests.engines.kokoro_files import ensure_kokoro
 from tests.models import MODELS
 

@@ -13,6 +13,7 @@ from engines.resident import Resident
 
 Samples = NDArray[np.float32]  # mono, within [-1, 1]
 Mode = Literal["custom", "clone", "design"]
+Precision = Literal["auto", "fp32"]  # auto: bf16 products where they are quicker
 Progress = Callable[[str, int, int], None]  # file name, bytes done, bytes in all
 
 

@@ -7,8 +7,8 @@ from typing import cast
 from cachetools.func import ttl_cache
 from django.conf import settings
 
-from engines.base import Catalog
-from engines.kokoro.catalog import KokoroCatalog, Precision
+from engines.base import Catalog, Precision
+from engines.kokoro.catalog import KokoroCatalog
 from engines.piper.catalog import PiperCatalog
 from engines.qwen.catalog import QwenCatalog
 from engines.remote import RemoteCatalog, RemoteSettings
@@ -19,9 +19,10 @@ from system.models import System, Worker
 @cache
 def catalogs() -> dict[str, Catalog]:
     folder, apart = settings.MODELS_DIR, settings.SHARES_DATABASE
+    precision = cast(Precision, settings.PRECISION)
     engines = [
-        KokoroCatalog(folder, cast(Precision, settings.PRECISION)),
-        PiperCatalog(folder, workers_lists_folder() if apart else None),
+        KokoroCatalog(folder, precision),
+        PiperCatalog(folder, workers_lists_folder() if apart else None, precision),
         QwenCatalog(folder, _workers_models if apart else tuple),
         RemoteCatalog(remote_settings),
     ]

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal
 
-from engines.base import Catalog, Mode, Model, Progress, Runtime, Unavailable, Unsupported, Voice
+from engines.base import Catalog, Mode, Model, Precision, Progress, Runtime, Unavailable, Unsupported, Voice
 from engines.hub import HubFolder
 from engines.kokoro import files, voices
 from engines.resident import Resident
-
-Precision = Literal["auto", "fp32"]
 
 KOKORO = Model(
     "kokoro",

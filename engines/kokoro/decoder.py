@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from engines.kernels.convolution import Hardware
 from engines.kokoro import silence
-from engines.kokoro.convolution import Hardware
 from engines.kokoro.encoder import Score
 from engines.kokoro.layers import LeakyBlock, SnakeBlock, Style, mean_powers
 from engines.kokoro.weights import Weights

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.convolution import Conv, Hardware, spare_rows
+from engines.kernels.convolution import Conv, Hardware, spare_rows
 from engines.kokoro.layers import EPSILON, LeakyBlock, Style
 from engines.kokoro.weights import Weights
 

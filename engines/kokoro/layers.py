@@ -9,8 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.convolution import Hardware, SpectralConv
-from engines.kokoro.kernels import averages
+from engines.kernels import averages
+from engines.kernels.convolution import Hardware, SpectralConv
 from engines.kokoro.weights import Weights
 
 EPSILON = 1e-5

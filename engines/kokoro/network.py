@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from engines.base import Samples
+from engines.kernels.convolution import Hardware, best_cpu_dtype
+from engines.kernels.memory import Allowance, return_free_pages
 from engines.kokoro import files
-from engines.kokoro.convolution import Hardware
 from engines.kokoro.decoder import FRAME_SAMPLES, Decoder
 from engines.kokoro.encoder import Encoder
-from engines.kokoro.kernels.program import bf16_is_quicker
 from engines.kokoro.likeness import pitch, spectra
 from engines.kokoro.likeness.stored import Likeness
-from engines.kokoro.memory import Allowance, return_free_pages
 from engines.kokoro.weights import Weights
 
 # A hundred frames take about 33 MB to decode. The weights in bf16 leave room for more.
@@ -28,9 +27,7 @@ _LONG_FRAMES = 300
 def best_hardware(allow_bf16: bool) -> Hardware:
     if torch.cuda.is_available():
         return Hardware(torch.device("cuda"))
-    return Hardware(
-        torch.device("cpu"), torch.bfloat16 if allow_bf16 and bf16_is_quicker() else torch.float32
-    )
+    return Hardware(torch.device("cpu"), best_cpu_dtype(allow_bf16))
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from engines import espeak
 from engines.base import Cancelled, Chunk, Fitting, Reference, Runtime, Unavailable, Unsupported, Utterance
+from engines.devices import use_threads
 from engines.kokoro import files, phonemes, voices
 from engines.kokoro.catalog import KOKORO, KokoroCatalog
 from engines.kokoro.decoder import SAMPLE_RATE
@@ -54,7 +54,7 @@ class KokoroRuntime(Runtime):
             position = 0
             for piece in phonemes.pieces(said, int(_PIECE_PHONEMES * min(speed, 1))):
                 checkpoint()
-                _use_threads(min(threads, _MOST_THREADS))
+                use_threads(min(threads, _MOST_THREADS))
                 take = network.say(
                     piece.rstrip() or piece, styles, speed, utterance.seed, checkpoint, likeness
                 )
@@ -86,7 +86,7 @@ class KokoroRuntime(Runtime):
                 "Kokoro's files are missing. Run `fetch_models`, or `import_model kokoro FOLDER`."
             )
         folder = self._catalog.folder.path
-        _use_threads(min(threads, _MOST_THREADS))
+        use_threads(min(threads, _MOST_THREADS))
         with self._resident.use(
             KOKORO.id, _RESIDENT_BYTES, lambda: Network(folder, self._hardware)
         ) as network:
@@ -109,9 +109,3 @@ def _likeness(utterance: Utterance) -> Likeness | None:
 def _cpu_lanes(cores: int) -> int:
     """Sentences side by side scale better than threads within one, but memory allows only about six."""
     return max(range(1, _MOST_LANES + 1), key=lambda lanes: lanes * (cores // lanes) ** 0.8)
-
-
-def _use_threads(count: int) -> None:
-    # The count belongs to the calling thread. Setting it empties oneDNN's caches, even to the same value.
-    if torch.get_num_threads() != count:
-        torch.set_num_threads(count)

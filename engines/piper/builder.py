@@ -1,6 +1,6 @@
-"""A small pen for writing ONNX graphs."""
+"""A small pen for writing ONNX graphs, and the means to read their convolutions."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -9,11 +9,13 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+Constants = dict[str, onnx.TensorProto]
+Weights = NDArray[np.float32]
 Operand = str | int | list[int] | NDArray[Any]  # a tensor's name, or a constant
 
 
 class Builder:
-    def __init__(self, constants: Mapping[str, onnx.TensorProto]) -> None:
+    def __init__(self, constants: Constants) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants = dict(constants)
         self._names: dict[Hashable, str] = {}
@@ -26,9 +28,6 @@ class Builder:
             self._names[key] = output or f"rewritten/{len(self.nodes)}"
             self.nodes.append(helper.make_node(op_type, inputs, [self._names[key]], **attributes))
         return self._names[key]
-
-    def array(self, name: str) -> NDArray[np.float32]:
-        return numpy_helper.to_array(self.constants[name])
 
     def serialize(
         self, inputs: Iterable[onnx.ValueInfoProto], outputs: Iterable[str], like: onnx.ModelProto
@@ -57,3 +56,32 @@ def attribute(node: onnx.NodeProto, name: str, default: Any = None) -> Any:
 
 def float_input(name: str, *shape: int | str) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+
+
+def has_plain_weights(node: onnx.NodeProto, constants: Constants) -> bool:
+    weights = [constants.get(name) for name in node.input[1:]]
+    return attribute(node, "group", 1) == 1 and all(
+        each is not None and each.data_type == onnx.TensorProto.FLOAT for each in weights
+    )
+
+
+def is_plain_conv(node: onnx.NodeProto, constants: Constants) -> bool:
+    """One that keeps the length."""
+    return (
+        node.op_type == "Conv"
+        and has_plain_weights(node, constants)
+        and attribute(node, "strides", [1]) == [1]
+        and taps_of(node, constants) % 2 == 1
+        and attribute(node, "pads")
+        == [attribute(node, "dilations", [1])[0] * (taps_of(node, constants) // 2)] * 2
+    )
+
+
+def taps_of(node: onnx.NodeProto, constants: Constants) -> int:
+    return constants[node.input[1]].dims[-1]
+
+
+def weights_of(node: onnx.NodeProto, constants: Constants) -> tuple[Weights, Weights]:
+    """The kernel and the bias."""
+    weight, *bias = (numpy_helper.to_array(constants[name]) for name in node.input[1:])
+    return weight, bias[0] if bias else np.zeros(weight.shape[node.op_type == "ConvTranspose"], np.float32)

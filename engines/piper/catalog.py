@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from engines.base import Catalog, Mode, Model, Progress, Runtime, Unavailable, Unsupported, Voice
+from engines.base import Catalog, Mode, Model, Precision, Progress, Runtime, Unavailable, Unsupported, Voice
 from engines.hub import HubFolder
 from engines.piper import entries
 from engines.piper.entries import IMPORTED, Entry
@@ -31,10 +31,13 @@ class _Index:
 class PiperCatalog(Catalog):
     name = "piper"
 
-    def __init__(self, models_dir: Path, others_lists: Path | None = None) -> None:
+    def __init__(
+        self, models_dir: Path, others_lists: Path | None = None, precision: Precision = "auto"
+    ) -> None:
         """`others_lists` is a folder with copies of other machines' `own_lists`."""
         self.folder = HubFolder(self.name, REPO, REVISION, models_dir / "piper")
         self._others_lists = others_lists
+        self.precision = precision
 
     def voices(self) -> Sequence[Voice]:
         """Those that can speak here. A voice of many speakers is listed once."""

@@ -3,33 +3,29 @@
 Nodes are recognised by their type and wiring, since names differ from one export to the next.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass
-from itertools import pairwise
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import onnx
 
-from engines.piper import convolutions
-from engines.piper.builder import Builder, attribute, float_input
+from engines.piper import stages
+from engines.piper.builder import (
+    Builder,
+    Constants,
+    attribute,
+    float_input,
+    is_plain_conv,
+    taps_of,
+    weights_of,
+)
+from engines.piper.winograd import winograd
 
 NOISE_INPUTS = ("duration_noise", "sound_noise")
-_POINTWISE = ("LeakyRelu", "Add", "Div", "Mul", "Tanh")
-_FEWEST_TAPS_WORTH_REWRITING = 5  # in the front, where reading wide weights costs more than using them
+_FEWEST_TAPS_WORTH_REWRITING = 5  # with fewer, reading the larger weights costs more than it saves
 
 
-@dataclass(frozen=True)
-class Stage:
-    """One upsampling step of the vocoder. Input "x" and the output are [time, channels]."""
-
-    graph: bytes
-    stride: int  # output rows for each input row
-    reach: int  # how many input rows to either side bear on an output
-
-
-def rewrite(path: Path) -> tuple[bytes, list[Stage]]:
-    """The front of the model, and the stages that turn its first output into samples.
+def rewrite(path: Path) -> tuple[bytes, list[stages.Stage]]:
+    """The front of the model, and the stages that turn its first output, [time, channels], into samples.
 
     The front also takes "speed" (at most 1) and NOISE_INPUTS.
     Its second output is each phoneme id's length in frames.
@@ -37,16 +33,15 @@ def rewrite(path: Path) -> tuple[bytes, list[Stage]]:
     """
     model = onnx.load(path, load_external_data=False)
     constants, nodes = _separate_constants(model.graph)
-    starts = [index for index, node in enumerate(nodes) if node.op_type == "ConvTranspose"]
-    end = len(nodes) - 1  # the last node only adds an axis
-    parts = [nodes[start:stop] for start, stop in pairwise([*starts, end])]
-    if not (parts and nodes[end].op_type == "Unsqueeze" and all(_is_stage(p, constants) for p in parts)):
-        return _front(nodes, model.graph.output[0].name, constants, model), []
-    front = _front(nodes[: starts[0]], parts[0][0].input[0], constants, model)
-    return front, [_stage(part, constants, model) for part in parts]
+    start = next((index for index, node in enumerate(nodes) if node.op_type == "ConvTranspose"), None)
+    if start and nodes[-1].op_type == "Unsqueeze":  # which only adds an axis
+        with suppress(stages.Unfamiliar):
+            vocoder = stages.read(nodes[start:-1], constants)
+            return _front(nodes[:start], nodes[start].input[0], constants, model), vocoder
+    return _front(nodes, model.graph.output[0].name, constants, model), []
 
 
-def _separate_constants(graph: onnx.GraphProto) -> tuple[dict[str, onnx.TensorProto], list[onnx.NodeProto]]:
+def _separate_constants(graph: onnx.GraphProto) -> tuple[Constants, list[onnx.NodeProto]]:
     constants = {tensor.name: tensor for tensor in graph.initializer}
     nodes = []
     for node in graph.node:
@@ -61,9 +56,7 @@ def _separate_constants(graph: onnx.GraphProto) -> tuple[dict[str, onnx.TensorPr
     return constants, nodes
 
 
-def _front(
-    nodes: list[onnx.NodeProto], features: str, constants: dict[str, onnx.TensorProto], model: onnx.ModelProto
-) -> bytes:
+def _front(nodes: list[onnx.NodeProto], features: str, constants: Constants, model: onnx.ModelProto) -> bytes:
     graph = Builder(constants)
     draws = [node for node in nodes if node.op_type == "RandomNormalLike"]
     noise = {node.output[0]: name for node, name in zip(draws, NOISE_INPUTS, strict=True)}
@@ -73,7 +66,7 @@ def _front(
             _take_noise(graph, node, noise[node.output[0]])
         elif node.output[0] == frames:
             _retime(graph, node)
-        elif _is_plain_conv(node, constants) and _taps(node, constants) >= _FEWEST_TAPS_WORTH_REWRITING:
+        elif is_plain_conv(node, constants) and taps_of(node, constants) >= _FEWEST_TAPS_WORTH_REWRITING:
             y = _convolve(graph, node, _time_first(graph, node.input[0]))
             graph.op("Unsqueeze", graph.op("Transpose", y, perm=[1, 0]), [0], output=node.output[0])
         else:
@@ -104,77 +97,6 @@ def _retime(graph: Builder, ceil: onnx.NodeProto) -> None:
     graph.op("Sub", *scaled, output=ceil.output[0])
 
 
-def _is_stage(nodes: list[onnx.NodeProto], constants: dict[str, onnx.TensorProto]) -> bool:
-    """Whether this is an upsampling followed by local operations, with one tensor coming in."""
-    first, *rest = nodes
-    [stride] = attribute(first, "strides", [1])
-    made = {node.output[0] for node in nodes}
-
-    def is_pointwise(node: onnx.NodeProto) -> bool:
-        scalars = {name for name in node.input if name in constants and not constants[name].dims}
-        return node.op_type in _POINTWISE and set(node.input) <= made | scalars
-
-    return (
-        _has_plain_weights(first, constants)
-        and stride % 2 == 0
-        and _taps(first, constants) == 2 * stride
-        and attribute(first, "pads") == [stride // 2] * 2
-        and not any(attribute(first, "output_padding", []))
-        and all(is_pointwise(n) or (_is_plain_conv(n, constants) and n.input[0] in made) for n in rest)
-    )
-
-
-def _has_plain_weights(node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]) -> bool:
-    weights = [constants.get(name) for name in node.input[1:]]
-    return attribute(node, "group", 1) == 1 and all(
-        each is not None and each.data_type == onnx.TensorProto.FLOAT for each in weights
-    )
-
-
-def _is_plain_conv(node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]) -> bool:
-    return (
-        node.op_type == "Conv"
-        and _has_plain_weights(node, constants)
-        and attribute(node, "strides", [1]) == [1]
-        and _taps(node, constants) % 2 == 1
-        and attribute(node, "pads") == [_dilation(node) * (_taps(node, constants) // 2)] * 2
-    )
-
-
-def _taps(node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]) -> int:
-    return constants[node.input[1]].dims[-1]
-
-
-def _dilation(node: onnx.NodeProto) -> int:
-    return attribute(node, "dilations", [1])[0]
-
-
 def _convolve(graph: Builder, node: onnx.NodeProto, x: str) -> str:
-    weights = graph.array(node.input[1])
-    channels = weights.shape[node.op_type == "ConvTranspose"]
-    bias = graph.array(node.input[2]) if len(node.input) > 2 else np.zeros(channels, np.float32)
-    if node.op_type == "ConvTranspose":
-        return convolutions.upsample(graph, x, weights, bias)
-    if channels == 1 and _dilation(node) == 1:
-        return convolutions.mix_down(graph, x, weights, bias)
-    return convolutions.winograd(graph, x, weights, bias, _dilation(node))
-
-
-def _stage(
-    nodes: list[onnx.NodeProto], constants: dict[str, onnx.TensorProto], model: onnx.ModelProto
-) -> Stage:
-    graph = Builder(constants)
-    names = {nodes[0].input[0]: "x"}
-    reach: dict[str, int] = defaultdict(int)  # in output rows
-    for node in nodes:
-        inputs = [names.get(name, name) for name in node.input]
-        if node.op_type in _POINTWISE:
-            attributes = {each.name: attribute(node, each.name) for each in node.attribute}
-            names[node.output[0]] = graph.op(node.op_type, *inputs, **attributes)
-        else:
-            names[node.output[0]] = _convolve(graph, node, inputs[0])
-        reach[node.output[0]] = max(reach[name] for name in node.input) + attribute(node, "pads", [0])[0]
-    [stride] = attribute(nodes[0], "strides")
-    last = nodes[-1].output[0]
-    x = float_input("x", "time", constants[nodes[0].input[1]].dims[0])
-    return Stage(graph.serialize([x], [names[last]], model), stride, -(-reach[last] // stride))
+    [dilation] = attribute(node, "dilations", [1])
+    return winograd(graph, x, *weights_of(node, graph.constants), dilation)

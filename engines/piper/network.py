@@ -1,8 +1,7 @@
 """A voice's neural network: phoneme ids in, samples out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +9,12 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from engines.base import Cancelled, Samples
+from engines.kernels.convolution import best_cpu_dtype
 from engines.piper import graph
+from engines.piper.vocoder import Stage
 
 # Pools are repeated to fill a tensor. Prime sizes keep the repeats from lining up across channels.
 _NOISE_SIZES = (4_099, 65_537)
-_TILE_VALUES = 2**17  # of a stage's input: large beside its reach, small enough for the cache
-
-Rows = NDArray[np.float32]  # [time, channels]
 
 
 def session(model: bytes | Path) -> onnxruntime.InferenceSession:
@@ -31,10 +29,10 @@ def session(model: bytes | Path) -> onnxruntime.InferenceSession:
 
 
 class Network:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, allow_bf16: bool) -> None:
         front, stages = graph.rewrite(path)
         self._front = session(front)
-        self._stages = [_Stage(stage) for stage in stages]
+        self._stages = [Stage(stage, best_cpu_dtype(allow_bf16)) for stage in stages]
         self._takes_speaker = any(each.name == "sid" for each in self._front.get_inputs())
 
     def run(
@@ -66,23 +64,3 @@ class Network:
                     raise Cancelled
                 rows = stage.run(rows, pool.map if threads > 1 else map)
         return rows.ravel(), frames.ravel().astype(np.float64) * len(rows) / frames.sum()
-
-
-class _Stage:
-    """Runs in overlapping tiles, which bounds memory and gives threads their share of one sentence."""
-
-    def __init__(self, stage: graph.Stage) -> None:
-        self._session = session(stage.graph)
-        self._stride, self._reach = stage.stride, stage.reach
-
-    def run(self, rows: Rows, spread: Callable[..., Iterator[Rows]]) -> Rows:
-        def tile(span: tuple[int, int]) -> Rows:
-            start, end = span
-            first = max(0, start - self._reach)
-            [output] = self._session.run(None, {"x": rows[first : end + self._reach]})
-            return output[(start - first) * self._stride : (end - first) * self._stride]
-
-        # The cuts depend on the length alone, so any number of threads gives the same samples.
-        count = min(len(rows), 2 * -(-rows.size // (2 * _TILE_VALUES)))
-        cuts = [len(rows) * index // count for index in range(count + 1)]
-        return np.concatenate(list(spread(tile, pairwise(cuts))))

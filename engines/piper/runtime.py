@@ -46,7 +46,8 @@ class PiperRuntime(Runtime):
     def _load(self, entry: Entry) -> "_LoadedVoice":
         settings, model = (self._catalog.folder.path / name for name in entry.files)
         try:
-            voice = _LoadedVoice(PiperConfig.from_dict(read_settings(settings)), Network(model))
+            config = PiperConfig.from_dict(read_settings(settings))
+            voice = _LoadedVoice(config, Network(model, allow_bf16=self._catalog.precision == "auto"))
             voice.gain(voice.config.default_speaker_id)
         except Exception as error:  # JSON, protobuf and ONNX Runtime share no narrower type
             raise Unavailable(

@@ -57,18 +57,18 @@ def write_voice(folder, name, model=b"", **changes):
     (folder / f"{name}.onnx.json").write_text(json.dumps(settings(**changes)))
 
 
-def export_untrained(path, *, upsample_kernels):
+def export_untrained(path, *, upsample_kernels=(16, 4), channels=64):
     """Piper's own network with three speakers and the "high" kind of vocoder, exported as Piper does it."""
     import torch
     from piper.train.vits.models import SynthesizerTrn
 
     torch.manual_seed(0)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        vocoder = ("1", (3, 11), ((1, 3, 5), (1, 3, 5)), (8, 2), 32, upsample_kernels)
+        vocoder = ("1", (3, 11), ((1, 3, 5), (1, 3, 5)), (8, 2), channels, upsample_kernels)
         model = SynthesizerTrn(256, 513, 32, 8, 8, 8, 2, 1, 3, 0.0, *vocoder, n_speakers=3, gin_channels=8)
         model.eval().dec.remove_weight_norm()
         for weights in model.dec.parameters():
-            weights.normal_(0, 0.1)
+            weights.normal_(0, 0.07)
 
         def forward(ids, lengths, scales, sid):
             noise, length, noise_w = scales[0], scales[1], scales[2]

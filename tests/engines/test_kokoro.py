@@ -8,11 +8,11 @@ import pytest
 import torch
 
 from engines.base import Cancelled, Unavailable, Unsupported, Utterance
+from engines.kernels.convolution import Hardware
+from engines.kernels.program import bf16_is_quicker
 from engines.kokoro import files
 from engines.kokoro import runtime as runtime_module
 from engines.kokoro.catalog import KokoroCatalog
-from engines.kokoro.convolution import Hardware
-from engines.kokoro.kernels.program import bf16_is_quicker
 from engines.kokoro.network import Network
 from engines.resident import Resident
 from tests import listener

@@ -7,11 +7,11 @@ import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engines.kernels import leaky, program
+from engines.kernels.convolution import Hardware, LibraryConv
+from engines.kernels.memory import Allowance
 from engines.kokoro import phonemes, silence
-from engines.kokoro.convolution import Hardware, LibraryConv
-from engines.kokoro.kernels import program
 from engines.kokoro.layers import Style, mean_powers
-from engines.kokoro.memory import Allowance
 from engines.kokoro.network import best_hardware
 
 CPU = torch.device("cpu")
@@ -69,6 +69,22 @@ def test_the_fused_steps_match_the_separate_ones(hardware, length):
     assert error(y, expected) < TOLERANCE[hardware.dtype]
     assert error(sums, torch.stack([shares @ y, shares @ y**2])) < 1e-5
     assert (guarded[[0, -1]] == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("channels", "taps", "dilation", "length"),
+    [(16, 3, 1, 1), (32, 7, 12, 193), (48, 2, 1, 500), (64, 5, 6, 2000), (128, 11, 5, 7)],
+)
+def test_a_leaky_convolution_matches_the_separate_steps(hardware, channels, taps, dilation, length):
+    weight, bias = torch.randn(channels, channels, taps), torch.randn(channels)
+    x, plus = torch.randn(2, length, channels)
+    padding = taps // 2 * dilation
+    expected = F.conv1d(F.leaky_relu(x, 0.1).T, weight, bias, padding=padding, dilation=dilation).T[:length]
+    conv = leaky.prepare(weight, bias, hardware.dtype, dilation=dilation, slope=0.1)
+    assert error(conv(x), expected) < TOLERANCE[hardware.dtype]
+    assert error(conv(x, plus=plus), expected + plus) < TOLERANCE[hardware.dtype]
+    with pytest.raises(ValueError, match="contiguous fp32"):
+        conv(x, plus=plus[:, 1:])
 
 
 def test_more_threads_than_tiles_change_no_bit(hardware):

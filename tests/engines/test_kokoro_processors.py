@@ -17,13 +17,15 @@ binding.get_host_cpu_features = lambda: type(here)({name: here.get(name, False) 
 binding.get_host_cpu_name = lambda: ""
 
 import torch
-from engines.kokoro.convolution import Hardware
+from engines.kernels.convolution import Hardware
 from tests.engines import test_kokoro_parts as parts
 
 torch.manual_seed(0)
 hardware = Hardware(torch.device("cpu"))
 parts.test_a_direct_convolution_matches_torch_forwards_and_backwards(hardware, 3, 250)
 parts.test_the_fused_steps_match_the_separate_ones(hardware, 330)
+parts.test_a_leaky_convolution_matches_the_separate_steps(hardware, 48, 7, 3, 250)
+parts.test_a_leaky_convolution_matches_the_separate_steps(hardware, 64, 5, 2, 250)
 parts.test_a_frame_counts_in_a_norm_as_often_as_its_share()
 """
 FEATURES = ["sse2", "sse2 avx avx2 fma"] if platform.machine() == "x86_64" else ["neon"]

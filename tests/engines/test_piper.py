@@ -7,12 +7,13 @@ import psutil
 import pytest
 
 from engines.base import Cancelled, Unavailable, Unsupported, Utterance
-from engines.kokoro.memory import return_free_pages
+from engines.kernels.memory import return_free_pages
 from engines.piper import graph
 from engines.piper.catalog import PiperCatalog
 from engines.piper.labels import DEFAULT_VOICE
 from engines.piper.network import Network, session
 from engines.resident import Resident
+from tests.engines.kokoro_reference import log_mel_distance
 from tests.engines.piper_voices import (
     chunks,
     export_untrained,
@@ -29,7 +30,7 @@ SENTENCE = "Nobody expected that such a small machine could read an entire book.
 
 @pytest.fixture(scope="module")
 def untrained(tmp_path_factory):
-    return export_untrained(tmp_path_factory.mktemp("piper") / "voice.onnx", upsample_kernels=(16, 4))
+    return export_untrained(tmp_path_factory.mktemp("piper") / "voice.onnx")
 
 
 def imported(tmp_path, model, **changes):
@@ -39,12 +40,12 @@ def imported(tmp_path, model, **changes):
     return {"runtime": catalog.runtime(1, Resident(10**9)), "model": "mine"}
 
 
-def decibels_above_difference(path, length, **speaker):
-    """The rewritten network against the file as it is, both without noise."""
+def ours_and_original(path, length, allow_bf16=False, **speaker):
+    """Both without noise."""
     ids = np.random.default_rng(0).integers(14, 39, (1, length))
     inputs = {"input": ids, "input_lengths": np.array([length]), "scales": np.array([0, 1, 0], np.float32)}
     expected = session(path).run(None, inputs | speaker)[0].ravel()
-    actual, counts = Network(path).run(
+    actual, counts = Network(path, allow_bf16=allow_bf16).run(
         ids[0],
         scales=(0, 1, 0),
         speaker=2,
@@ -54,12 +55,24 @@ def decibels_above_difference(path, length, **speaker):
         cancelled=lambda: False,
     )
     assert counts.sum() == len(actual)
+    return actual, expected
+
+
+def decibels_above_difference(path, length, **options):
+    actual, expected = ours_and_original(path, length, **options)
     return 10 * np.log10(np.sum(expected**2) / (np.sum((actual - expected) ** 2) + 1e-20))
 
 
+def default_model():
+    return real_catalog().folder.path / real_catalog().entry(DEFAULT_VOICE).model_file
+
+
 def test_the_rewritten_network_gives_the_original_samples():
-    catalog = real_catalog()
-    assert decibels_above_difference(catalog.folder.path / catalog.entry(DEFAULT_VOICE).model_file, 120) > 80
+    assert decibels_above_difference(default_model(), 120) > 80
+
+
+def test_the_quickest_precision_sounds_the_same():
+    assert log_mel_distance(*ours_and_original(default_model(), 120, allow_bf16=True)) < 0.2
 
 
 @pytest.mark.parametrize("length", [1, 200])
@@ -68,8 +81,9 @@ def test_so_does_one_with_speakers_and_wide_kernels(untrained, length):
     assert decibels_above_difference(untrained, length, sid=np.array([2])) > 65
 
 
-def test_an_unfamiliar_vocoder_runs_as_it_is(tmp_path):
-    path = export_untrained(tmp_path / "voice.onnx", upsample_kernels=(24, 4))
+@pytest.mark.parametrize("shape", [{"upsample_kernels": (24, 4)}, {"channels": 24}])
+def test_an_unfamiliar_vocoder_runs_as_it_is(tmp_path, shape):
+    path = export_untrained(tmp_path / "voice.onnx", **shape)
     assert graph.rewrite(path)[1] == []
     assert decibels_above_difference(path, 40, sid=np.array([2])) > 65
 

@@ -31,6 +31,7 @@ _compiling = threading.Lock()  # LLVM's context is shared
 _in_parallel = ctypes.CDLL(torch._C.__file__).GOMP_parallel
 _in_parallel.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint]
 _in_parallel.restype = None
+_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
 def bf16_is_quicker() -> bool:
@@ -70,6 +71,10 @@ class Value:
 
     def at_most(self, limit: "Value | int") -> "Value":
         return self.below(limit).choose(self, limit)
+
+    def at_least(self, limit: "Value") -> "Value":
+        """Of vectors, lane by lane."""
+        return Value(self.builder, self.builder.fcmp_ordered(">", self.raw, limit.raw)).choose(self, limit)
 
     def _like(self, other: "Value | float") -> Any:
         return other.raw if isinstance(other, Value) else ir.Constant(self.raw.type, other)
@@ -222,8 +227,23 @@ class Routine:
             self._address = self._engine.get_function_address("run")
 
     def __call__(self, **arguments: Tensor | int) -> None:
+        # Always the whole team: OpenMP ends the threads that a smaller one leaves out.
+        _in_parallel(self._address, self._block(arguments), torch.get_num_threads(), 0)
+
+    def run_here(self, **arguments: Tensor | int) -> None:
+        """On the calling thread alone."""
+        _ENTRY(self._address)(self._block(arguments))
+
+    def _block(self, arguments: dict[str, Tensor | int]) -> "ctypes.Array[ctypes.c_int64]":
         values = (arguments[name] for name in self._names)
         numbers = [value.data_ptr() if isinstance(value, Tensor) else value for value in values]
-        block = (ctypes.c_int64 * (2 + len(numbers)))(0, 0, *numbers)
-        # Always the whole team: OpenMP ends the threads that a smaller one leaves out.
-        _in_parallel(self._address, block, torch.get_num_threads(), 0)
+        return (ctypes.c_int64 * (2 + len(numbers)))(0, 0, *numbers)
+
+
+def require_signals(*expected: tuple[Tensor | None, Sequence[int]]) -> None:
+    """Each tensor that is given, with the shape that a routine will take it to have."""
+    for tensor, shape in expected:
+        if tensor is not None and not (
+            tensor.shape == shape and tensor.dtype == torch.float32 and tensor.is_contiguous()
+        ):
+            raise ValueError("The signals must be contiguous fp32, and of the convolution's width.")

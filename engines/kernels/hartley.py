@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-from engines.kokoro.kernels.program import Value
+from engines.kernels.program import Value
 
 
 def products(size: int) -> int:

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.kernels.program import LANES, VECTOR_BYTES, Program, Routine
+from engines.kernels.program import LANES, VECTOR_BYTES, Program, Routine
 
 _TASK_ROWS = 256
 

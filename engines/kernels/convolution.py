@@ -8,7 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.kernels import hartley, product, spectral
+from engines.kernels import product, spectral
+from engines.kernels.program import bf16_is_quicker
 
 
 class Conv(ABC):
@@ -112,5 +113,8 @@ class Hardware:
         weight, bias = weight.permute(2, 1, 0), F.pad(bias, (0, -outputs % product.PANEL_COLUMNS))
         if not long:
             return DirectConv(product.pack(weight, self.dtype), bias, inputs, outputs)
-        packed = product.pack(hartley.weight_factors(weight, spectral.BLOCK_SIZES[taps]), self.dtype)
-        return SpectralConv(packed, bias, inputs, outputs, taps, dilation)
+        return SpectralConv(spectral.pack(weight, self.dtype), bias, inputs, outputs, taps, dilation)
+
+
+def best_cpu_dtype(allow_bf16: bool) -> torch.dtype:
+    return torch.bfloat16 if allow_bf16 and bf16_is_quicker() else torch.float32

@@ -1,26 +1,29 @@
-"""Norm, snake, fast convolution, residual and the next norm's sums, in one pass over a long signal.
+"""Norm, activation, fast convolution, residual and the next norm's sums, in one pass over a long signal.
 
 A task is a tile of blocks, whose factors and products stay in cache. Tiles do not depend on the number of
 threads, and so neither does any bit of the result.
 """
 
 import math
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from engines.kokoro.kernels import hartley
-from engines.kokoro.kernels.product import PANEL_BYTES, PANEL_COLUMNS, PANEL_VECTORS, STRIP_ROWS, emit_panel
-from engines.kokoro.kernels.program import LANES, VECTOR_BYTES, Program, Routine, Value
-from engines.kokoro.memory import blank
+from engines.kernels import hartley, product
+from engines.kernels.memory import blank
+from engines.kernels.product import PANEL_BYTES, PANEL_COLUMNS, PANEL_VECTORS, STRIP_ROWS, emit_panel
+from engines.kernels.program import LANES, VECTOR_BYTES, Program, Routine, Value, require_signals
 
-BLOCK_SIZES = {3: 16, 7: 24, 11: 32}  # by taps; longer blocks save few products and need more weights
+Activation = Callable[[Value, Value, Value], Value]  # of a sample, its scale and its shift
+
+BLOCK_SIZES = {3: 16, 5: 16, 7: 24, 11: 32}  # by taps; longer blocks save few products and need more weights
 _TILE_BLOCKS = 8 * STRIP_ROWS  # at most
-_MOST_INPUTS = 256
+MOST_INPUTS = 256
 # The distances between a tile's matrices. One line more than they need puts them in different cache sets.
-_FACTOR_BYTES = _TILE_BLOCKS * _MOST_INPUTS * 4 + 64
+_FACTOR_BYTES = _TILE_BLOCKS * MOST_INPUTS * 4 + 64
 _PRODUCT_BYTES = _TILE_BLOCKS * PANEL_BYTES + 64
 _ROUNDER = 1.5 * 2**23  # adding it leaves a float no bits for a fraction
 
@@ -28,6 +31,11 @@ _ROUNDER = 1.5 * 2**23  # adding it leaves a float no bits for a fraction
 _SQUARED_SINE = np.polynomial.Chebyshev.interpolate(
     lambda square: np.sin(np.pi * np.sqrt(square)) ** 2 / square, 5, [0, 0.25]
 ).convert(kind=np.polynomial.Polynomial)
+
+
+def pack(weight: Tensor, dtype: torch.dtype) -> Tensor:
+    """From (taps, in, out)."""
+    return product.pack(hartley.weight_factors(weight, BLOCK_SIZES[len(weight)]), dtype)
 
 
 def convolve(
@@ -38,25 +46,25 @@ def convolve(
     dilation: int,
     *,
     snake: tuple[Tensor, Tensor] | None = None,
+    slope: Tensor | None = None,
     plus: Tensor | None = None,
     shares: Tensor | None = None,
     out: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
     """y = conv(snake(x * scale + shift)) + plus, and the sums of y and y² with each row weighted by its share.
 
-    `out` may be `plus`, but not `x`.
+    With `slope`, a leaky ReLU takes the snake's place. `out` may be `plus`, but not `x`.
     """
     panels, products, steps, _, group = packed.shape
     length, columns = len(x), panels * PANEL_COLUMNS
     out = blank(length, columns) if out is None else out
     shares = torch.zeros(length) if shares is None else shares
-    scale, shift = snake or (x[0], x[0])
-    expected = [(x, (length, steps * group)), (out, (length, columns)), (shares, (length,))]
-    expected += [(scale, x.shape[1:]), (shift, x.shape[1:]), (out if plus is None else plus, out.shape)]
-    if any(t.shape != shape or t.dtype != torch.float32 or not t.is_contiguous() for t, shape in expected):
-        raise ValueError("The signals must be contiguous fp32, and of the convolution's width.")
-    if steps * group > _MOST_INPUTS:
-        raise ValueError(f"A fast convolution takes at most {_MOST_INPUTS} channels.")
+    activation = _snake if snake else _unchanged if slope is None else _leaky
+    scale, shift = snake or (x[0] if slope is None else slope, x[0])
+    require_signals((x, (length, steps * group)), (out, (length, columns)), (plus, out.shape))
+    require_signals((shares, (length,)), (scale, x.shape[1:]), (shift, x.shape[1:]))
+    if steps * group > MOST_INPUTS:
+        raise ValueError(f"A fast convolution takes at most {MOST_INPUTS} channels.")
     blocks = -(-length // ((BLOCK_SIZES[taps] - taps + 1) * dilation)) * dilation
     pairs = -(-blocks // (2 * _TILE_BLOCKS))  # of like tiles, so that two threads finish together
     tile_blocks = -(-blocks // (2 * pairs * STRIP_ROWS)) * STRIP_ROWS
@@ -65,7 +73,7 @@ def convolve(
     # Each thread's own: factors, products and a spill, as `_Writer` lays them out.
     room = products * (_FACTOR_BYTES + _PRODUCT_BYTES) + PANEL_BYTES
     sums = torch.zeros(tiles, 2, columns)
-    _routine(taps, packed.dtype, snake is not None)(
+    _routine(taps, packed.dtype, activation)(
         x=x,
         scale=scale,
         shift=shift,
@@ -91,14 +99,14 @@ def convolve(
 
 
 @cache
-def _routine(taps: int, dtype: torch.dtype, snake: bool) -> Routine:
-    return _Writer(taps, dtype, snake).program.compile()
+def _routine(taps: int, dtype: torch.dtype, activation: Activation) -> Routine:
+    return _Writer(taps, dtype, activation).program.compile()
 
 
 class _Writer:
-    def __init__(self, taps: int, dtype: torch.dtype, snake: bool) -> None:
+    def __init__(self, taps: int, dtype: torch.dtype, activation: Activation) -> None:
         self.program = program = Program()
-        self.taps, self.size, self.dtype, self.snake = taps, BLOCK_SIZES[taps], dtype, snake
+        self.taps, self.size, self.dtype, self.activation = taps, BLOCK_SIZES[taps], dtype, activation
         self.kept = self.size - taps + 1
         self.x, self.scale, self.shift, packed = program.arguments("x scale shift packed")
         self.bias, self.plus, self.plus_stride, self.out = program.arguments("bias plus plus_stride out")
@@ -151,8 +159,7 @@ class _Writer:
                 address = self.x + inside.choose(row, 0) * stride + column
                 if index >= self.taps - 1:
                     program.prefetch(address + self.dilation * self.kept * stride)
-                value = program.load(address)
-                return inside.choose(_snake(value * scale + shift) if self.snake else value, 0)
+                return inside.choose(self.activation(program.load(address), scale, shift), 0)
 
             place = self.factors + block * self.row_bytes + vector * (LANES * self.dtype.itemsize)
             for matrix, factor in enumerate(hartley.signal_factors(sample, self.size)):
@@ -180,8 +187,17 @@ class _Writer:
             program.store(sums + self.out_stride + column, squares)
 
 
-def _snake(x: Value) -> Value:
-    """x + sin²(x)."""
+def _unchanged(x: Value, scale: Value, shift: Value) -> Value:
+    return x
+
+
+def _leaky(x: Value, slope: Value, shift: Value) -> Value:
+    return x.at_least(x * slope)
+
+
+def _snake(x: Value, scale: Value, shift: Value) -> Value:
+    """x + sin²(x), after the norm."""
+    x = x * scale + shift
     turns = x * (1 / math.pi)
     fraction = turns - (turns + _ROUNDER - _ROUNDER)
     square = fraction * fraction

@@ -1,11 +1,9 @@
-"""Cheaper ways to compute the same convolutions, on tensors laid out as [time, channels]."""
+"""A cheaper way for ONNX Runtime to compute a convolution, on tensors laid out as [time, channels]."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.piper.builder import Builder
-
-Weights = NDArray[np.float32]
+from engines.piper.builder import Builder, Weights
 
 # Larger tiles save little more, and rounding errors grow quickly with the points.
 _MOST_OUTPUTS = 8
@@ -42,28 +40,6 @@ def winograd(graph: Builder, x: str, weights: Weights, bias: Weights, dilation: 
     y = graph.op("Add", y, np.tile(bias, outputs * dilation))
     y = graph.op("Reshape", y, [-1, out_channels])
     return graph.op("Slice", y, [0], graph.op("Unsqueeze", length, [0]))
-
-
-def upsample(graph: Builder, x: str, weights: Weights, bias: Weights) -> str:
-    """A transposed convolution whose kernel is two strides long. `weights` is [in, out, 2 * stride].
-
-    Each pair of neighbouring inputs gives a stride of outputs, so it is a single matrix product.
-    """
-    in_channels, out_channels, taps = weights.shape
-    stride = taps // 2
-    matrix = np.concatenate([weights[..., stride:], weights[..., :stride]]).transpose(0, 2, 1)
-    steps = graph.op("Unsqueeze", graph.op("Range", -1, _length(graph, x), 1), [1])
-    pairs = graph.op("Flatten", _rows(graph, x, in_channels, graph.op("Add", steps, [0, 1])))
-    y = graph.op("Gemm", pairs, matrix.reshape(2 * in_channels, -1), np.tile(bias, stride))
-    return graph.op("Slice", graph.op("Reshape", y, [-1, out_channels]), [stride // 2], [-stride // 2])
-
-
-def mix_down(graph: Builder, x: str, weights: Weights, bias: Weights) -> str:
-    """A length-keeping convolution to one channel: mix the channels for each tap, then add up the taps."""
-    taps = weights.shape[2]
-    by_tap = graph.op("Unsqueeze", graph.op("Gemm", weights[0].T, x, transB=1), [0])
-    y = graph.op("Conv", by_tap, np.eye(taps, dtype=np.float32)[None], bias, pads=[taps // 2] * 2)
-    return graph.op("Reshape", y, [-1, 1])
 
 
 def _length(graph: Builder, x: str) -> str:

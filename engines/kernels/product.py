@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from engines.kokoro.kernels.program import LANES, REGISTERS, VECTOR_BYTES, Program, Routine, Value
-from engines.kokoro.memory import blank
+from engines.kernels.memory import blank
+from engines.kernels.program import LANES, REGISTERS, VECTOR_BYTES, Program, Routine, Value, Variable
 
 # The sums for this many rows, by one panel of columns, stay in registers.
 STRIP_ROWS = 6
@@ -17,12 +17,12 @@ PANEL_BYTES = PANEL_VECTORS * VECTOR_BYTES
 _TASK_STRIPS = 40
 
 
-def pack(weight: Tensor, dtype: torch.dtype) -> Tensor:
+def pack(weight: Tensor, dtype: torch.dtype, columns: int = PANEL_COLUMNS) -> Tensor:
     """From (matrices, in, out) to (panels, matrices, steps, columns, the inputs that fill four bytes)."""
     matrices, inputs, outputs = weight.shape
-    if inputs % LANES or outputs % PANEL_COLUMNS:
-        weight = F.pad(weight, (0, -outputs % PANEL_COLUMNS, 0, -inputs % LANES))
-    source = weight.unflatten(2, (-1, PANEL_COLUMNS)).unflatten(1, (-1, 4 // dtype.itemsize))
+    if inputs % LANES or outputs % columns:
+        weight = F.pad(weight, (0, -outputs % columns, 0, -inputs % LANES))
+    source = weight.unflatten(2, (-1, columns)).unflatten(1, (-1, 4 // dtype.itemsize))
     source = source.permute(3, 0, 1, 4, 2)
     return blank(matrices, source.numel() // matrices, dtype).view(source.shape).copy_(source)
 
@@ -30,6 +30,17 @@ def pack(weight: Tensor, dtype: torch.dtype) -> Tensor:
 def unpack(packed: Tensor) -> Tensor:
     """With the zeros that `pack` added."""
     return packed.permute(1, 2, 4, 0, 3).flatten(3).flatten(1, 2)
+
+
+def emit_sums(
+    program: Program, dtype: torch.dtype, sums: list[list[Variable]], factors: list[Value], weights: Value
+) -> None:
+    """One step of a product: each row of sums gains its factor times the weights. Both are addresses."""
+    vectors = [program.load(weights + index * VECTOR_BYTES) for index in range(len(sums[0]))]
+    for address, totals in zip(factors, sums, strict=True):
+        factor = program.broadcast(address)
+        for total, vector in zip(totals, vectors, strict=True):
+            total.set(program.add_product(total.get(), factor, vector, dtype))
 
 
 def emit_panel(
@@ -57,11 +68,7 @@ def emit_panel(
         with program.loop(steps) as step:
             program.prefetch(ahead.get())
             ahead.set(ahead.get() + pace)
-            weights = [program.load(panel + step * PANEL_BYTES + column) for column in columns]
-            for start, totals in zip(starts, sums, strict=True):
-                factor = program.broadcast(start + step * 4)
-                for total, weight in zip(totals, weights, strict=True):
-                    total.set(program.add_product(total.get(), factor, weight, dtype))
+            emit_sums(program, dtype, sums, [at + step * 4 for at in starts], panel + step * PANEL_BYTES)
         for row, totals in zip(rows, sums, strict=True):
             for column, total in zip(columns, totals, strict=True):
                 program.store(out + row * out_stride + column, total.get())

@@ -1,1 +1,0 @@
-"""Kokoro's convolutions as machine code, generated for this processor when the model loads."""
