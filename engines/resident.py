@@ -1,6 +1,7 @@
 """Loaded models, kept within a memory budget."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ class Resident:
         self.budget_bytes = budget_bytes
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
         self._lock = threading.Lock()
+        self.last_loads: dict[str, tuple[float, float]] = {}  # from and to, on the monotonic clock
 
     def names(self) -> list[str]:
         with self._lock:
@@ -40,7 +42,9 @@ class Resident:
         try:
             with entry.loading:
                 if entry.value is None:
+                    start = time.monotonic()
                     entry.value = load()
+                    self.last_loads[name] = start, time.monotonic()
             yield entry.value
         finally:
             with self._lock:

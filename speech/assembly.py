@@ -16,7 +16,8 @@ from speech import jobs, pacing
 from speech.audio.encoding import read_file, write_file
 from speech.audio.formats import FORMATS, LOSSLESS, SAMPLE_RATE
 from speech.library import search_text
-from speech.models import Job, Keep, Recording
+from speech.metrics import Measurements
+from speech.models import Job, Keep, Recording, Script
 from speech.previews import previews_of
 from speech.recordings import erase
 from speech.score import Score
@@ -25,7 +26,7 @@ from system.errors import Refusal
 from voices import profiles
 
 
-def finish(lease: jobs.Lease, job: Job, score: Score) -> None:
+def finish(lease: jobs.Lease, job: Job, score: Score, measured: Measurements | None = None) -> None:
     recording, timeline = _describe(job, score), Timeline(job.id, score)
     _write(recording, timeline.blocks())
     recording.created_at = now = timezone.now()
@@ -36,6 +37,8 @@ def finish(lease: jobs.Lease, job: Job, score: Score) -> None:
         with transaction.atomic():
             if jobs.complete(lease, job.price_micros, saved_voices=score.saved_voices):
                 _save(job, score, recording, timeline)
+                if measured:
+                    Script.objects.filter(job=job).update(result=measured.model_dump())
                 return
     except Refusal:
         _discard(recording)

@@ -129,7 +129,9 @@ class PiperCatalog(Catalog):
     def own_lists(self) -> list[Path]:
         """The files that name this machine's voices."""
         path = self.folder.path
-        return [*path.glob(_LIST), *sorted((path / IMPORTED).glob("*.onnx.json"))]
+        imported = sorted((path / IMPORTED).glob("*.onnx.json"))
+        # Nothing can download an imported voice again, so without its network it is gone.
+        return [*path.glob(_LIST), *(file for file in imported if file.with_suffix("").exists())]
 
     def _index(self) -> _Index:
         others = sorted(self._others_lists.glob("*.json")) if self._others_lists else []

@@ -19,8 +19,9 @@ from voices.references import decoding, pauses, store
 
 def make(take: Take, voice: NewVoice) -> None:
     erase_at = timezone.now() + store.UNUSED_LIFETIME
-    if not voice.imitation or Imitation.objects.filter(pk=voice.imitation).update(erase_at=erase_at):
+    if Imitation.objects.filter(pk=voice.imitation).update(erase_at=erase_at):
         return
+    take.meter.made_a_voice = True
     samples, transcript, language = _heard(take, voice) if voice.reference else _described(take, voice)
     likeness = _fitted(
         take, voice.engine, Reference(voice.imitation, samples, SAMPLE_RATE, transcript), language

@@ -7,6 +7,7 @@ from functools import partial
 from engines.base import Unavailable
 from speech import assembly, jobs
 from speech.audio.formats import SAMPLE_RATE
+from speech.metrics import Measurements
 from speech.models import Job, Keep, Piece
 from speech.retakes import earlier_pieces
 from speech.score import Dictation, Line, Score
@@ -47,7 +48,9 @@ def _record(take: Take, score: Score) -> None:
     for sound in sounds:
         catalogs()[sound.engine].fetch(sound.model, take.report_download)
     for voice in score.new_voices:
-        imitating.make(take, voice)
+        if voice.imitation:
+            with take.meter.timing("reference"):
+                imitating.make(take, voice)
     deliveries = {sound: _delivery(take, score, sound.engine, sound.imitation) for sound in sounds}
     first = next(iter(lines), None)
     steps = [
@@ -60,7 +63,14 @@ def _record(take: Take, score: Score) -> None:
         for index, line in lines.items()
     ]
     take.run(steps, in_order=score.in_order)
-    assembly.finish(take.lease, take.job, score)
+    assembly.finish(take.lease, take.job, score, _measurements(take, {sound.model for sound in sounds}))
+
+
+def _measurements(take: Take, models: set[str]) -> Measurements | None:
+    """Only replies report them, and a later attempt has not seen the whole job."""
+    if take.job.keep != Keep.REPLY or take.lease.attempt > 1:
+        return None
+    return take.meter.measurements(take.job.created_at, take.runtimes.load_seconds(models, take.meter.began))
 
 
 def _delivery(take: Take, score: Score, engine: str, imitation: str) -> Delivery:
@@ -68,9 +78,16 @@ def _delivery(take: Take, score: Score, engine: str, imitation: str) -> Delivery
     doubtful = catalogs()[engine].improvises and take.job.keep in (Keep.LIBRARY, Keep.LINK)
     verifies = doubtful if score.verify is None else score.verify
     listens = (verifies or doubtful) and _has_whisper(take)
+    with take.meter.timing("engine"):
+        runtime = take.runtimes.get(engine)
+    reference = None
+    if imitation:
+        with take.meter.timing("reference"):
+            reference = imitating.load(imitation)
     return Delivery(
-        take.runtimes.get(engine),
-        reference=imitating.load(imitation) if imitation else None,
+        runtime,
+        reference=reference,
+        on_retry=take.meter.retried,
         pace=score.pace,
         streamed=score.streamed and not verifies,
         verifies=verifies,

@@ -33,6 +33,7 @@ class Delivery:
     streamed: bool = False
     verifies: bool = False
     recognizer: "Recognizer | None" = None
+    on_retry: Callable[[], None] = lambda: None
 
 
 def render_line(
@@ -44,6 +45,8 @@ def render_line(
     takes: list[tuple[Verdict, Chunk]] = []
     heard = False
     for retries in range(TRIES):
+        if retries:
+            delivery.on_retry()
         utterance = replace(first, seed=(first.seed + retries * _RETRY_SEED_STEP) % SEEDS)
         try:
             chunks = delivery.runtime.speak(utterance, threads=threads, cancelled=cancelled)

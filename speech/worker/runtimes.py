@@ -1,6 +1,7 @@
 """The engines that this process has loaded."""
 
 import threading
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -35,5 +36,14 @@ class Runtimes:
         return Recognizer(whisper_files(), self._resident)
 
     def resident_models(self) -> list[str]:
-        budgets = {self._resident, *(runtime.resident for runtime in list(self._loaded.values()))}
-        return sorted(name for budget in budgets if budget for name in budget.names())
+        return sorted(name for budget in self._budgets() for name in budget.names())
+
+    def load_seconds(self, models: Collection[str], since: float) -> float | None:
+        """How long these have spent loading since then. None if this process has never loaded any."""
+        loads = [
+            load for budget in self._budgets() for model in models if (load := budget.last_loads.get(model))
+        ]
+        return sum(max(end - max(start, since), 0) for start, end in loads) if loads else None
+
+    def _budgets(self) -> set[Resident]:
+        return {self._resident, *filter(None, (runtime.resident for runtime in list(self._loaded.values())))}

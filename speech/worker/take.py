@@ -15,6 +15,7 @@ from engines.base import BadTake, Cancelled
 from speech import jobs
 from speech.casting import engine_refusals
 from speech.models import Job, Piece
+from speech.worker.meter import Meter
 from speech.worker.runtimes import Runtimes
 from speech.worker.scheduler import Lanes, Scheduler, Step, Turns
 from system.errors import Code, Refusal
@@ -35,6 +36,7 @@ class Take:
         self, lease: jobs.Lease, runtimes: Runtimes, scheduler: Scheduler, on_end: Callable[[], object]
     ) -> None:
         self.lease, self.runtimes, self._scheduler, self._on_end = lease, runtimes, scheduler, on_end
+        self.meter = Meter()
         self._stopped = threading.Event()
         self._turns: Turns | None = None
         self._error: Exception | None = None
@@ -71,6 +73,7 @@ class Take:
     def store(self, *pieces: Piece) -> None:
         if not jobs.store_pieces(self.lease, *pieces):
             raise Cancelled
+        self.meter.heard()
         if any(piece.is_last for piece in pieces):
             self._scheduler.share(self)  # progress has cleared its strikes
 

@@ -97,6 +97,15 @@ def test_files_added_by_another_process_are_noticed(empty, tmp_path):
     assert empty.find("fr_FR-siwis-medium")
 
 
+@pytest.mark.parametrize("removed", ["narrator.onnx", "narrator.onnx.json"])
+def test_an_imported_voice_goes_with_either_of_its_files(empty, tmp_path, removed):
+    write_voice(tmp_path / "mine", "narrator")
+    empty.import_folder(tmp_path / "mine")
+    assert empty.find("narrator")
+    (empty.folder.path / "imported" / removed).unlink()
+    assert [voice.id for voice in empty.voices()] == [DEFAULT_VOICE]
+
+
 def test_an_imported_hub_voice_needs_no_download(empty, tmp_path):
     write_voice(tmp_path / "mine", DEFAULT_VOICE)
     empty.import_folder(tmp_path / "mine")
