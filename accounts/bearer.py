@@ -1,6 +1,6 @@
 """The Authorization header, for MCP and REST alike."""
 
-from accounts.callers import Caller
+from accounts.callers import SCOPES, Caller
 from accounts.keys import caller_for_key
 from accounts.oauth.tokens import caller_for_token
 from accounts.rates import count_call
@@ -25,7 +25,7 @@ def challenge(
     """The WWW-Authenticate header of a 401 or, given the `scopes` to ask for, of a 403."""
     fields = {
         "error": "insufficient_scope" if scopes else "invalid_token" if token_sent else "",
-        "scope": " ".join(scopes),
+        "scope": " ".join(scopes or SCOPES),
         "resource_metadata": f"{origin}/.well-known/oauth-protected-resource{resource_path}",
     }
     return "Bearer " + ", ".join(f'{name}="{value}"' for name, value in fields.items() if value)

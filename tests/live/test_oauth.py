@@ -110,8 +110,10 @@ def test_the_sdk_goes_from_the_bare_url_to_a_voiceover_and_a_disconnect(server, 
 @pytest.mark.parametrize("path", ["/mcp", "/mcp/", "/mcp/advanced", "/mcp/advanced/"])
 def test_the_challenge_leads_to_the_url_as_called_and_its_token_serves_both_spellings(server, app, path):
     refused = send(app, None, path)
-    assert (refused.status_code, challenge_in(refused).keys()) == (401, {"resource_metadata"})
-    resource = app.backend.get(challenge_in(refused)["resource_metadata"]).json()["resource"]
+    assert (refused.status_code, challenge_in(refused).keys()) == (401, {"scope", "resource_metadata"})
+    metadata = app.backend.get(challenge_in(refused)["resource_metadata"]).json()
+    assert challenge_in(refused)["scope"].split() == metadata["scopes_supported"]
+    resource = metadata["resource"]
     assert resource == server.url + path
     tokens, bare = app.connect(resource=resource), path.rstrip("/")
     assert [send(app, tokens, each).status_code for each in (bare, f"{bare}/")] == [200, 200]
