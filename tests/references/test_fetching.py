@@ -210,9 +210,17 @@ def test_a_chatgpt_attachment_is_fetched_with_its_signature_intact(internet, nam
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("https", "http"), (".com", ".com:8443"), (".com", ".com.other.test"), ("//", "//a.")]
+    ("old", "new"),
+    [
+        ("https", "http"),
+        (".com", ".com:8443"),
+        (".com", ".com.other.test"),
+        ("files.", "files"),
+        ("files.oaiusercontent.com", "other.blob.core.windows.net"),
+        ("files.oaiusercontent.com", "oaisdmntpreastus.blob.core.windows.net.other.test"),
+    ],
 )
-def test_attachments_come_from_one_host_over_https(internet, old, new):
+def test_attachments_come_only_from_chatgpts_hosts_over_https(internet, old, new):
     with refused("Only attachments"):
         fetch_attachment(ATTACHMENT.replace(old, new))
     assert not internet.requests
@@ -226,4 +234,24 @@ def test_an_attachment_may_neither_redirect_nor_be_private(internet, names):
     names["files.oaiusercontent.com"] = [LAN]
     with refused("private address"):
         fetch_attachment(ATTACHMENT)
+    assert len(internet.requests) == 1
+
+
+def test_a_regional_attachment_is_fetched_even_with_urls_switched_off(internet, names, settings):
+    settings.AUDIO_URL_ALLOWED_HOSTS = []
+    names["sdmntpreastus2.oaiusercontent.com"] = [PUBLIC]
+    assert fetch_attachment(ATTACHMENT.replace("files", "sdmntpreastus2")) == b"audio"
+
+
+def test_an_attachment_in_azure_must_be_public_and_allowed_by_the_operator(internet, names, settings):
+    host = "oaisdmntpreastus.blob.core.windows.net"
+    url, names[host] = f"https://{host}/files/1", [PUBLIC]
+    settings.AUDIO_URL_ALLOWED_HOSTS = ["*"]
+    assert fetch_attachment(url) == b"audio"
+    settings.AUDIO_URL_ALLOWED_HOSTS = ["media.test"]
+    with refused("allowed hosts"):
+        fetch_attachment(url)
+    settings.AUDIO_URL_ALLOWED_HOSTS, names[host] = [host], [LAN]
+    with refused("private address"):
+        fetch_attachment(url)
     assert len(internet.requests) == 1

@@ -9,12 +9,14 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from ipaddress import ip_address
 
 import httpx2
+from django.conf import settings
 
 from system.addresses import Reach, reach_of
 from system.errors import Code, Refusal, invalid
 from voices.references.addresses import permitted_reach
 
-_CHATGPT_HOST = "files.oaiusercontent.com"
+_CHATGPT_DOMAIN = ".oaiusercontent.com"
+_CHATGPT_AZURE_HOST = re.compile(r"oaisdmntpr[a-z0-9]+\.blob\.core\.windows\.net")
 _SECONDS = 30
 _SECONDS_BEFORE_NEXT_ADDRESS = 4
 _ENDS_IN_A_NUMBER = re.compile(r"(^|\.)(\d+|0x[0-9a-f]*)\.?$")
@@ -55,12 +57,16 @@ async def _read_at_most(response: httpx2.Response, max_bytes: int) -> bytes | No
 
 
 def _only_chatgpt(url: httpx2.URL) -> set[Reach]:
-    if (url.scheme, url.raw_host.decode(), url.port or 443) != ("https", _CHATGPT_HOST, 443):
-        raise invalid(
-            f"Only attachments at https://{_CHATGPT_HOST} can be imported. "
-            "Upload other files with prepare_voice_reference."
-        )
-    return {Reach.PUBLIC}
+    host, is_https = url.raw_host.decode(), (url.scheme, url.port or 443) == ("https", 443)
+    if is_https and host.endswith(_CHATGPT_DOMAIN):
+        return {Reach.PUBLIC}
+    if is_https and _CHATGPT_AZURE_HOST.fullmatch(host):
+        # Any Azure customer may take such a name, so it gets no more trust than any other URL.
+        return permitted_reach(url, settings.AUDIO_URL_ALLOWED_HOSTS, lan=False) & {Reach.PUBLIC}
+    raise invalid(
+        f"Only attachments at https://*{_CHATGPT_DOMAIN}, or in ChatGPT's Azure storage, can be imported. "
+        "Upload other files with prepare_voice_reference."
+    )
 
 
 async def _download(link: str, policy: Policy, max_bytes: int, max_redirects: int, seconds: float) -> bytes:
