@@ -14,6 +14,7 @@ import numpy as np
 
 from engines import guards
 from engines.base import (
+    BadTake,
     Cancelled,
     Catalog,
     Chunk,
@@ -180,11 +181,14 @@ async def _request_wav(settings: RemoteSettings, utterance: Utterance) -> bytes:
     service = Service(
         "The remote speech server", settings.base_url, settings.api_key, settings.timeout_seconds
     )
-    return await service.post(
+    reply = await service.post(
         "/audio/speech",
         lambda size_bytes: guards.check_length(utterance.text, size_bytes / _MOST_BYTES_A_SECOND),
         json=_body(settings, utterance),
     )
+    if reply.headers.get("X-Audio-Truncated") == "true":  # vLLM-Omni ran out of tokens, and still says 200
+        raise BadTake("The remote speech server stopped before the end of the text. Try shorter sentences.")
+    return reply.content
 
 
 def _decode(wav: bytes, text: str) -> Chunk:

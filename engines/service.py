@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,8 +16,14 @@ from engines.base import Busy, EngineError, Unavailable, Unsupported
 
 _BACKOFF_SECONDS = (0.5, 2.0)  # before the second attempt and the third, which is the last
 _LONGEST_RETRY_AFTER_SECONDS = 30
-_RETRIED_STATUSES = {408, 429, 500, 502, 503, 504}
+_RETRIED_STATUSES = {408, 409, 429, *range(500, 600)}  # those that OpenAI's own client retries
 _CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Reply:
+    headers: httpx2.Headers
+    content: bytes
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Service:
     api_key: str = field(repr=False)
     timeout_seconds: float  # for each attempt, from connecting to the last byte
 
-    async def post(self, path: str, check_size: Callable[[int], None], **body: Any) -> bytes:
+    async def post(self, path: str, check_size: Callable[[int], None], **body: Any) -> Reply:
         """`check_size` hears how much of the reply has come, and may raise. A time-out is not retried."""
         request, backoffs = self._request(path, body), iter(_BACKOFF_SECONDS)
         while True:
@@ -60,7 +67,7 @@ class Service:
         timeout = {"connect": _CONNECT_SECONDS}
         return httpx2.Request("POST", url, headers=headers, extensions={"timeout": timeout}, **body)
 
-    async def _attempt(self, request: httpx2.Request, check_size: Callable[[int], None]) -> bytes:
+    async def _attempt(self, request: httpx2.Request, check_size: Callable[[int], None]) -> Reply:
         content = bytearray()
         try:
             # A bare transport follows no redirects and uses no proxies.
@@ -73,7 +80,7 @@ class Service:
             raise Busy(f"{self.name} could not be reached. Check its address on the System page.") from None
         if not response.is_success:
             raise self._failure(response, bytes(content))
-        return bytes(content)
+        return Reply(response.headers, bytes(content))
 
     def _failure(self, response: httpx2.Response, content: bytes) -> EngineError:
         status = response.status_code
@@ -82,7 +89,7 @@ class Service:
         answer = ": ".join(filter(None, [f"HTTP {status}", self._reason(content)]))
         if status in (400, 413, 415, 422):
             return Unsupported(f"{self.name} refused the request with {answer}")
-        if status in _RETRIED_STATUSES:
+        if status in _RETRIED_STATUSES and not _is_lasting(response, content):
             return Busy(
                 f"{self.name} answered {answer}", _seconds_in(response.headers.get("Retry-After", ""))
             )
@@ -109,9 +116,16 @@ def json_object(content: bytes) -> dict[str, object]:
     return reply if isinstance(reply, dict) else {}
 
 
+def _is_lasting(response: httpx2.Response, content: bytes) -> bool:
+    """OpenAI answers 429 to an account with no credit, too, and waiting does not cure that."""
+    error = json_object(content).get("error")
+    no_credit = isinstance(error, dict) and "insufficient_quota" in (error.get("type"), error.get("code"))
+    return no_credit or response.headers.get("X-Should-Retry") == "false"
+
+
 def _seconds_in(retry_after: str) -> int | None:
-    if retry_after.isdecimal():
-        return int(retry_after[:9])
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after):
+        return math.ceil(float(retry_after[:9]))
     try:
         return max(math.ceil(parsedate_to_datetime(retry_after).timestamp() - time.time()), 0)
     except ValueError:

@@ -8,7 +8,7 @@ from email.utils import formatdate
 import numpy as np
 import pytest
 
-from engines.base import BadTake, Cancelled, Reference, Unavailable, Unsupported, Utterance
+from engines.base import BadTake, Busy, Cancelled, Reference, Unavailable, Unsupported, Utterance
 from engines.remote import RemoteCatalog, RemoteSettings
 from engines.resident import Resident
 from tests.engines.speech_server import QWEN, VOXCPM2, error, reference_in, speech_server, tone
@@ -225,3 +225,30 @@ def test_no_error_shows_the_key(server, settings, key, reply):
     with pytest.raises((Unavailable, Unsupported)) as caught:
         speak(replace(settings, api_key=key))
     assert KEY[:12] not in "".join(traceback.format_exception(caught.value)) + repr(settings)
+
+
+def test_audio_that_the_server_says_it_cut_short_is_a_bad_take(server, settings):
+    server.replies = [(200, {"x-audio-truncated": said}, tone()) for said in ("true", "false")]
+    with pytest.raises(BadTake, match="before the end"):
+        speak(settings)
+    assert len(speak(settings).samples) == 24000
+
+
+def test_what_openais_client_retries_is_retried(server, settings, waits):
+    server.replies = [error(409, "Locked", {"Retry-After": "2.5"}), error(524, "The proxy gave up")]
+    speak(settings)
+    assert waits == [3, 2]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        error(503, "No such engine", {"x-should-retry": "false"}),
+        (429, {}, b'{"error": {"message": "No credit", "type": "insufficient_quota"}}'),
+    ],
+)
+def test_a_failure_that_waiting_cannot_cure_is_the_operators_at_once(server, settings, reply):
+    server.replies = [reply]
+    with pytest.raises(Unavailable, match=r"No .* An operator") as raised:
+        speak(settings)
+    assert not isinstance(raised.value, Busy) and len(server.requests) == 1

@@ -1,5 +1,7 @@
+import io
 import json
 import traceback
+import wave
 from email import message_from_bytes
 from itertools import repeat
 
@@ -7,7 +9,9 @@ import pytest
 
 from engines import service
 from speech.casting import engine_refusals
+from speech.transcription import MAX_SECONDS
 from system.errors import Code
+from tests.engines.speech_server import tone
 from tests.references.refusals import drip, refused
 from voices.references import asr_service
 
@@ -27,10 +31,10 @@ def _no_backoff(monkeypatch):
     monkeypatch.setattr(service, "_BACKOFF_SECONDS", (0, 0))
 
 
-def transcribe(server, path="/v1", **changes):
+def transcribe(server, path="/v1", wav=WAV, **changes):
     settings = {"base_url": f"http://{server.address}{path}", "api_key": KEY, "model": "whisper-1"}
     with engine_refusals():
-        return asr_service.transcribe_remotely(WAV, **settings | changes)
+        return asr_service.transcribe_remotely(wav, **settings | changes)
 
 
 def form(request):
@@ -54,6 +58,22 @@ def test_the_request_is_openais_and_the_reply_is_tidied(serve):
         "response_format": b"json",
         "file": WAV,
     }
+
+
+def test_gpt_transcribe_gets_its_language_as_a_list(serve):
+    server = serve(HEARD)
+    transcribe(server, model="gpt-transcribe", language="de")
+    sent = form(server.requests[0])
+    assert sent["languages[]"] == b"de" and "language" not in sent
+
+
+def test_the_longest_recording_fits_openais_limit_whole(serve):
+    server = serve(HEARD)
+    transcribe(server, wav=tone(MAX_SECONDS))
+    [request] = server.requests
+    assert len(request.body) < 25_000_000
+    with wave.open(io.BytesIO(request.body[request.body.index(b"RIFF") :])) as sent:
+        assert sent.getnframes() / sent.getframerate() == pytest.approx(MAX_SECONDS, abs=0.01)
 
 
 @pytest.mark.parametrize("path", ["", "/", "/v1/", "/v1/audio/transcriptions"])
