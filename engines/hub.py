@@ -1,5 +1,6 @@
 """Model files: from the Hugging Face hub at a pinned revision, or copied from an operator's folder."""
 
+import errno
 import hashlib
 import io
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engines.base import Progress, Unavailable
+from engines.base import Busy, Progress, Unavailable
 
 _ABANDONED_SECONDS = 600
 
@@ -69,7 +70,7 @@ class HubFolder:
 
     def _download(self, name: str, progress: Progress) -> None:
         # Imported here to keep the hub client out of the web process.
-        from httpx2 import HTTPError
+        from httpx2 import HTTPError, InvalidURL
         from huggingface_hub import hf_hub_download
         from tqdm import tqdm
 
@@ -85,8 +86,28 @@ class HubFolder:
         try:
             hf_hub_download(self.repo, name, revision=self.revision, local_dir=self.path, tqdm_class=Reporter)
             _record_digest(self.path / name)
-        except (OSError, HTTPError, RuntimeError, ValueError) as error:
-            raise Unavailable(
-                f"Could not download {name} from huggingface.co/{self.repo}. Check the server's connection "
-                f"and disk space, or copy the files to it and run `import_model {self.engine} FOLDER`."
+        except (OSError, HTTPError, InvalidURL, RuntimeError, ValueError) as error:
+            kind, advice = _diagnosis(error)
+            raise kind(
+                f"Could not download {name} from huggingface.co/{self.repo}. {advice}, "
+                f"or copy the files to the server and run `import_model {self.engine} FOLDER`."
             ) from error
+
+
+def _diagnosis(error: Exception) -> tuple[type[Unavailable], str]:
+    from huggingface_hub.errors import OfflineModeIsEnabled
+
+    # The client reports most failures of its first request as a file missing from its cache.
+    for cause in (error, error.__cause__):
+        status = getattr(getattr(cause, "response", None), "status_code", 0)
+        if isinstance(cause, OfflineModeIsEnabled):
+            return Unavailable, "HF_HUB_OFFLINE is set. Unset it"
+        if getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            return Unavailable, "The disk is full. Make room"
+        if status in (401, 403):
+            return Unavailable, f"The hub refused (HTTP {status}). Check HF_TOKEN and any saved hub login"
+        if status == 404:
+            return Unavailable, "The hub has no such file (HTTP 404). Check HF_ENDPOINT"
+        if status in (408, 429) or status >= 500:
+            return Busy, f"The hub is busy (HTTP {status}). Try again later"
+    return Unavailable, "Check the connection and HF_ENDPOINT"
