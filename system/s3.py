@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -13,18 +13,20 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
+from urllib3.exceptions import SSLError  # botocore lets it through while reading a body
 
 from system.outages import StorageError
 from system.storage import StoredFile
 
 _BUFFER_BYTES = 2**19
+_ATTEMPTS = 3
 
 
 @contextmanager
 def _as_os_errors() -> Iterator[None]:
     try:
         yield
-    except (Boto3Error, BotoCoreError, ClientError) as error:
+    except (Boto3Error, BotoCoreError, ClientError, SSLError) as error:
         if isinstance(error, ClientError) and error.response["Error"].get("Code") in ("404", "NoSuchKey"):
             raise FileNotFoundError(str(error)) from None
         raise StorageError(str(error)) from None
@@ -59,9 +61,17 @@ class _Ranges(io.RawIOBase):
         if end <= self._position:
             return b""
         with _as_os_errors():
-            data = self._stored.get(Range=f"bytes={self._position}-{end - 1}")["Body"].read()
+            data = self._get(f"bytes={self._position}-{end - 1}")
         self._position += len(data)
         return data
+
+    def _get(self, byte_range: str) -> bytes:
+        """botocore retries until a reply's headers have come, but not a body that breaks off."""
+        for _ in range(_ATTEMPTS - 1):
+            body = self._stored.get(Range=byte_range)["Body"]
+            with suppress(BotoCoreError, SSLError):
+                return body.read()
+        return self._stored.get(Range=byte_range)["Body"].read()
 
 
 class BucketStorage(S3Storage):
@@ -72,7 +82,7 @@ class BucketStorage(S3Storage):
             "client_config": Config(
                 connect_timeout=3,
                 read_timeout=30,
-                retries={"mode": "standard", "total_max_attempts": 3},
+                retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
                 max_pool_connections=32,
                 # Many stores other than Amazon's lack the newer checksums.
                 request_checksum_calculation="when_required",
@@ -103,5 +113,7 @@ class BucketStorage(S3Storage):
         prefix = self._normalize_name(f"{folder}/")
         with _as_os_errors():
             for stored in self.bucket.objects.filter(Prefix=prefix):
+                if stored.key.endswith("/"):  # a console's marker for a folder
+                    continue
                 modified_at: datetime = stored.last_modified
                 yield StoredFile(f"{folder}/{stored.key.removeprefix(prefix)}", stored.size, modified_at)
