@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from typing import Any, Literal
 
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
@@ -20,7 +20,7 @@ from speech.request import AudioFormat, Language, Seed, SpeechRequest, Speed, Ta
 from speech.roles import OPENAI_MODELS
 from speech.score import Score
 from speech.script.languages import language_name
-from system.errors import Refusal
+from system.errors import Refusal, not_found
 from system.schemas import Arguments
 from system.threads import in_thread
 from voices.builtin import OPENAI_VOICES
@@ -90,14 +90,18 @@ async def speech(request: Request, body: Speech) -> HttpResponseBase:
         take = await talk.speak(request.auth, wanted, lenient=True)
         response = await send_recording(request, take.recording)
     describe_take(response, wanted, take, body.format)
-    unknown = [name for name in body.model_extra or () if re.fullmatch(r"[\w-]{1,40}", name, re.ASCII)][:20]
-    if ignored := ["instructions" if name == "instruct" else name for name in take.score.ignored] + unknown:
-        response["X-Voicebooth-Ignored"] = ", ".join(ignored)
+    unhonoured = ["instructions" if name == "instruct" else name for name in take.score.ignored]
+    _name_ignored(response, [*unhonoured, *(body.model_extra or ())])
     return response
 
 
+def _name_ignored(response: HttpResponseBase, names: Iterable[str]) -> None:
+    if plain := [name for name in names if re.fullmatch(r"[\w-]{1,40}", name, re.ASCII)][:20]:
+        response["X-Voicebooth-Ignored"] = ", ".join(plain)
+
+
 class Transcribing(BaseModel):
-    """OpenAI's other fields, the model among them, are ignored."""
+    """Any model is taken. OpenAI's other fields are named in `X-Voicebooth-Ignored`."""
 
     language: Language = ""
     response_format: Literal["json", "text", "verbose_json"] = "json"
@@ -109,7 +113,18 @@ async def transcriptions(
     request: Request, file: File[UploadedFile], body: Form[Transcribing]
 ) -> HttpResponse:
     """Up to 25 MiB and ten minutes. Free."""
-    heard = await transcription.transcribe_file(request.auth, await in_thread(file.read), body.language)
+    languages = request.POST.getlist("languages[]")
+    sole_language = languages[0] if len(languages) == 1 and not body.language else ""
+    data = await in_thread(file.read)
+    response = _transcript(
+        await transcription.transcribe_file(request.auth, data, body.language or sole_language), body
+    )
+    used = {"model", *Transcribing.model_fields, *(["languages[]"] if sole_language else [])}
+    _name_ignored(response, sorted({name.partition("[")[0] for name in request.POST.keys() - used}))
+    return response
+
+
+def _transcript(heard: transcription.Heard, body: Transcribing) -> HttpResponse:
     if body.stream:
         events = [
             {"type": "transcript.text.delta", "delta": heard.text},
@@ -126,15 +141,23 @@ async def transcriptions(
 
 @router.get("/models")
 async def models(request: Request) -> dict[str, Any]:
-    def names() -> list[str]:
-        own = (model.id for catalog in catalogs().values() for model in catalog.models())
-        return list(dict.fromkeys([*OPENAI_MODELS, "auto", *own]))
+    return {"object": "list", "data": list((await in_thread(_models)).values())}
 
-    listed = [
-        {"id": name, "object": "model", "created": 0, "owned_by": "voicebooth"}
-        for name in await in_thread(names)
-    ]
-    return {"object": "list", "data": listed}
+
+@router.get("/models/{path:name}")
+async def model(request: Request, name: str) -> HttpResponse:
+    if found := (await in_thread(_models)).get(name):
+        return JsonResponse(found)
+    missing = not_found("There is no such model. GET /v1/models lists them.")
+    return JsonResponse({"error": openai_error(missing, 404)}, status=404)
+
+
+def _models() -> dict[str, dict[str, Any]]:
+    own = (model.id for catalog in catalogs().values() for model in catalog.models())
+    return {
+        name: {"id": name, "object": "model", "created": 0, "owned_by": "voicebooth"}
+        for name in (*OPENAI_MODELS, "auto", *own)
+    }
 
 
 @router.get("/audio/voices")

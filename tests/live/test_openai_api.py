@@ -7,8 +7,11 @@ import openai
 import pytest
 
 from speech.audio.formats import FORMATS
+from system.models import System
+from tests.engines.speech_server import tone
 from tests.listener import heard_in_file
 from tests.live.test_native_api import seconds_of
+from tests.references.conftest import names, serve  # noqa: F401
 
 SPEECH = {
     "model": "tts-1",
@@ -86,3 +89,34 @@ def test_errors_have_openais_shape(server, client):
     assert raised.value.type == "invalid_request_error" and "nobody" in raised.value.body["message"]
     with pytest.raises(openai.AuthenticationError):
         client.with_options(api_key="wrong").models.list()
+
+
+def test_a_listed_model_can_be_retrieved_and_another_is_not_found(client):
+    listed = {model.id: model for model in client.models.list()}
+    for name in ("tts-1", next(name for name in listed if "/" in name)):
+        assert client.models.retrieve(name) == listed[name]
+    with pytest.raises(openai.NotFoundError, match="no such model"):
+        client.models.retrieve("nothing")
+
+
+@pytest.mark.parametrize(
+    ("languages", "language", "ignored"),
+    [(["de"], "german", "timestamp_granularities"), (["de", "fr"], "", "languages, timestamp_granularities")],
+)
+def test_a_transcription_takes_one_of_languages_and_names_what_it_ignores(
+    client,
+    serve,  # noqa: F811
+    languages,
+    language,
+    ignored,
+):
+    service = serve((200, {}, b'{"text": "Hallo."}'))
+    System.objects.update(asr_url=f"http://{service.address}")
+    reply = client.audio.transcriptions.with_raw_response.create(
+        model="gpt-transcribe",
+        file=tone(),
+        languages=languages,
+        response_format="verbose_json",
+        timestamp_granularities=["word"],
+    )
+    assert (reply.parse().language, reply.headers["X-Voicebooth-Ignored"]) == (language, ignored)
