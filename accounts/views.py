@@ -15,8 +15,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
+from accounts.attempts import address_of, count_attempt, forgive_attempt
 from accounts.models import User
-from accounts.oauth.limits import address_of, count_attempt, forgive_attempt
 from accounts.users import redeem_sign_in_link
 from system.errors import Refusal
 from system.tokens import digest, new_id

@@ -128,7 +128,6 @@ class RemoteRuntime(Runtime):
     splits_cores = False
 
     def __init__(self, settings: CurrentSettings) -> None:
-        self.device = ENGINE
         self._settings = settings
 
     @property

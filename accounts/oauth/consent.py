@@ -24,7 +24,7 @@ from accounts.oauth.protocol import ALL_SCOPES, known_parameters, server
 from accounts.oauth.scopes import CONTINUED_ACCESS, permissions
 from accounts.views import keeps_its_opener, signed_in_user
 from system.errors import Refusal
-from system.origins import public_origin
+from system.origins import origin_of
 
 _PARAMETERS = (
     "client_id",
@@ -73,7 +73,7 @@ def _read(request: HttpRequest) -> Ask:
         raise errors.InvalidRequestError(
             "Send a PKCE code_challenge made with the method S256.", request=oauth
         )
-    origin = public_origin(request.get_host())
+    origin = origin_of(request)
     known = {audience(origin + path): name for path, name in RESOURCES.items()}
     named = [audience(url) for url in request.GET.getlist("resource") if url] or [
         audience(origin + DEFAULT_RESOURCE)
@@ -139,7 +139,7 @@ def _approve(user: User, ask: Ask, form: ConsentForm) -> str:
 
 def _return_to_app(request: HttpRequest, url: str) -> HttpResponse:
     """With `iss` on refusals too (RFC 9207). Django's own redirect would reject an app's scheme."""
-    location = add_params_to_uri(url, [("iss", public_origin(request.get_host()))])
+    location = add_params_to_uri(url, [("iss", origin_of(request))])
     return HttpResponse(status=302, headers={"Location": location})
 
 

@@ -15,9 +15,9 @@ from asgiref.sync import async_to_sync
 from django.utils import timezone
 from oauthlib.uri_validate import is_absolute_uri
 
+from accounts.attempts import count_attempt
 from accounts.models import Client, User
 from accounts.oauth.clients import MAX_METADATA_BYTES, read_metadata, unusable
-from accounts.oauth.limits import count_attempt
 from system.addresses import Reach, reach_of
 
 FETCH_SECONDS = 5.0

@@ -11,13 +11,13 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 from oauthlib.oauth2 import InvalidClientError, InvalidRequestError, OAuth2Error, UnsupportedGrantTypeError
 
+from accounts.attempts import address_of, count_attempt
 from accounts.callers import SCOPES
 from accounts.oauth import clients
 from accounts.oauth.audiences import DEFAULT_RESOURCE, RESOURCES
-from accounts.oauth.limits import address_of, count_attempt
 from accounts.oauth.protocol import ALL_SCOPES, known_parameters, server
 from system.errors import Refusal
-from system.origins import public_origin
+from system.origins import origin_of
 
 View = Callable[..., HttpResponse]
 
@@ -77,7 +77,7 @@ def _resource_path(suffix: str) -> str:
 
 @_for_apps("GET")
 def resource_metadata(request: HttpRequest, suffix: str) -> HttpResponse:
-    origin = public_origin(request.get_host())
+    origin = origin_of(request)
     return JsonResponse(
         {
             "resource": origin + _resource_path(suffix),
@@ -92,7 +92,7 @@ def resource_metadata(request: HttpRequest, suffix: str) -> HttpResponse:
 @_for_apps("GET")
 def server_metadata(request: HttpRequest, suffix: str) -> HttpResponse:
     _resource_path(suffix)
-    origin = public_origin(request.get_host())
+    origin = origin_of(request)
     return JsonResponse(
         {
             "issuer": origin,

@@ -151,3 +151,7 @@ def test_what_is_unticked_later_is_taken_from_earlier_tokens_and_codes(app):
     app.connect(untick=["speech:generate", CONTINUED_ACCESS])
     assert caller_of(tokens).scopes == set(SCOPES) - {"speech:generate"}
     assert app.renew(tokens).json()["error"] == app.exchange(code).json()["error"] == "invalid_grant"
+
+
+def test_every_scope_has_words_on_the_consent_page():
+    assert {permission.scope for permission in PERMISSIONS} == {*SCOPES, CONTINUED_ACCESS}

@@ -3,8 +3,8 @@ from django.contrib.auth import get_user
 from django.test import RequestFactory
 from django.utils import timezone
 
+from accounts.attempts import address_of
 from accounts.models import SignInLink, Tally
-from accounts.oauth.limits import address_of
 from accounts.users import add_user, close_account, sign_in_url
 from system.errors import Refusal
 from tests.accounts.apps import visitor

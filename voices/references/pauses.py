@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from engines.base import Samples
 
-RATE = 24000
+RATE = 24000  # the worker passes these samples on as speech.audio.formats.SAMPLE_RATE, so the two must agree
 _FRAME = RATE // 50
 _MARGIN = RATE // 10  # kept around speech, for soft onsets and decays
 _SHORTEST_PAUSE_SECONDS = 0.15  # anything briefer may be the closure of a p, t or k inside a word
