@@ -15,6 +15,7 @@ from speech.script.languages import language_code
 from speech.script.plan import Plan, Unreadable, plan
 from speech.script.units import Pause, Sentence
 from system.errors import Code, Refusal, invalid
+from voices.builtin import ready_models
 from voices.making import NewVoice
 from voices.models import Pronunciation, Reference, VoiceProfile
 from voices.references import locations
@@ -139,8 +140,14 @@ class _Casting:
         if self.ignored and not self.lenient:
             raise invalid(
                 f"{', '.join(self.ignored)}: {voice} ({model.label}) cannot honour this. "
-                "Leave it out, or choose a voice whose model lists it in get_health."
+                "Leave it out, or choose a voice whose model has that control."
             )
+
+
+def download_notes(score: Score) -> list[str]:
+    """For an estimate: the voices that cannot start at once."""
+    waiting = {role.voice_name: None for role in score.roles if role.sound.model not in ready_models()}
+    return [f"{name} is not on this server yet, so its first take waits for a download." for name in waiting]
 
 
 def _notes_on(voice: NewVoice) -> Iterator[str]:

@@ -101,7 +101,7 @@ def list_voices(caller: Caller, query: VoiceQuery) -> VoicePage:
     found = [
         voice
         for voice in _usable(caller.user)
-        if (not language or _speaks(voice, language))
+        if (not language or speaks(voice, language))
         and (not wanted or wanted.items() <= _labels(voice).items())
         and (not terms or _mentions(voice, terms))
     ]
@@ -148,7 +148,12 @@ def every_voice(caller: Caller) -> list[ListedVoice]:
 def find_voice(user: User, name: str) -> AnyVoice:
     if voice := builtin.find_voice(name) or profiles.find(user, name):
         return voice
-    raise not_found("There is no such voice. list_voices shows the ids.")
+    raise not_found("There is no such voice. Choose one from the list of voices.")
+
+
+def speaks(voice: AnyVoice, language: str) -> bool:
+    spoken = voice.languages if isinstance(voice, Voice) else profiles.languages_of(voice)
+    return not spoken or language in spoken
 
 
 def detail(caller: Caller, voice: AnyVoice) -> VoiceDetail:
@@ -200,11 +205,6 @@ def _known_labels() -> dict[str, list[str]]:
 
 def _in_order(values: Iterable[str]) -> list[str]:
     return sorted(set(values) - {""})
-
-
-def _speaks(voice: AnyVoice, language: str) -> bool:
-    spoken = voice.languages if isinstance(voice, Voice) else profiles.languages_of(voice)
-    return not spoken or language in spoken
 
 
 def _labels(voice: AnyVoice) -> dict[str, str]:

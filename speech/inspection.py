@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from accounts.callers import Caller, needs
 from speech.casting import cast
 from speech.request import InputType, Language, SpeechRequest, TalkText, VoiceName
-from speech.score import Line, is_written
+from speech.score import Line
 from speech.script.languages import language_name
 from speech.script.units import Pause
 from system.schemas import Arguments
@@ -63,7 +63,7 @@ def inspect_speech(caller: Caller, query: InspectSpeech) -> Inspection:
 def inspect_request(caller: Caller, request: SpeechRequest) -> Inspection:
     score = cast(caller.user, request)
     # The gaps that the planner adds between sentences are no part of the script.
-    written = [unit for unit in score.units if isinstance(unit, Line) or is_written(unit)]
+    written = [unit for unit in score.units if isinstance(unit, Line) or unit.is_written]
     return Inspection(
         input_type=request.input_type,
         seed=score.seed,

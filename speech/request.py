@@ -84,7 +84,7 @@ class SpeechRequest(Sampling):
     model: str = Field("auto", max_length=200, description="auto, an engine's name, or a model's id.")
     mode: Mode | None = None
     voice: VoiceName = "auto"
-    voice_profile: VoiceName | None = Field(None, description="Takes the place of `voice`.")
+    voice_profile: str | None = Field(None, max_length=200, description="Takes the place of `voice`.")
     language: Language = "Auto"
     instruct: str = Field(
         "",

@@ -8,6 +8,7 @@ from functools import cache
 from accounts.models import User
 from engines.base import Mode, Model, Unsupported, Voice
 from speech import pacing
+from speech.directory import speaks
 from speech.previews import sample_text
 from speech.request import SpeechRequest
 from speech.score import Role, Sound
@@ -79,8 +80,7 @@ class Roles:
                 f"{voice.name} is a {voice.engine} voice, but model asks for {self._engine}. Leave model out."
             )
         is_made = isinstance(voice, VoiceProfile)
-        spoken = profiles.languages_of(voice) if isinstance(voice, VoiceProfile) else voice.languages
-        if spoken and language not in spoken:
+        if not speaks(voice, language):
             raise invalid(
                 f"{voice.name if is_made else voice.id} does not speak {language_name(language)}. "
                 f"{suggestion(language)}"
@@ -117,7 +117,8 @@ class Roles:
             where = f"of {self._engine}" if self._engine else "here"
             raise Refusal(
                 Code.NO_BACKEND,
-                f"No voice {where} speaks {language_name(language)}. find_languages lists what can be spoken.",
+                f"No voice {where} speaks {language_name(language)}. Use another language, "
+                "or ask the operator to add a voice for this one.",
             )
         self.meanings[key] = voice.id
         return voice
@@ -131,7 +132,7 @@ class Roles:
                 return self._named(voice_id)
         similar = builtin.similar_ids(name)
         hint = f"Did you mean {' or '.join(similar)}? " if similar else ""
-        raise not_found(f"There is no voice “{name}”. {hint}Use auto, or an id from list_voices.")
+        raise not_found(f"There is no voice “{name}”. {hint}Use auto, or choose one from the list of voices.")
 
     def _new_voice(self, name: str, language: str) -> NewVoice | None:
         if name not in self.new_voices:

@@ -21,6 +21,7 @@ from speech.waiting import OnProgress, attend, require_completed, wait_for
 from system.errors import invalid
 from system.schemas import Arguments, Timestamp
 from system.threads import in_thread
+from voices.builtin import AUTO
 from voices.models import Reference, VoiceProfile
 from voices.references import locations
 
@@ -93,8 +94,9 @@ async def talk_simple(
 
     For a long script, or a recording to find again later, use generate_voiceover.
     """
+    named = None if talk.voice_id.casefold() == AUTO else talk.voice_id
     request = SpeechRequest(
-        text=talk.text, language=talk.language, voice=talk.voice_id, seed=SIMPLE_SEED, output_format="mp3"
+        text=talk.text, language=talk.language, voice_profile=named, seed=SIMPLE_SEED, output_format="mp3"
     )
     return await talk_advanced(
         caller, AdvancedTalk(request=request, ttl_seconds=talk.ttl_seconds), on_progress

@@ -9,7 +9,7 @@ from accounts import ledger
 from accounts.callers import Caller, needs
 from accounts.money import usd
 from speech import jobs
-from speech.casting import cast
+from speech.casting import cast, download_notes
 from speech.listening import begin
 from speech.models import Job, Keep, Recording, Script
 from speech.receipts import Receipt, receipt
@@ -143,7 +143,7 @@ def estimate_voiceover(caller: Caller, narration: Narration) -> Estimate:
         estimated_seconds=round(score.estimated_seconds, 1),
         spoken_text=score.spoken_text,
         voice_id=score.roles[0].voice_id,
-        notes=score.notes,
+        notes=score.notes + download_notes(score),
     )
 
 

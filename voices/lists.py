@@ -11,7 +11,7 @@ from django import db
 from django.conf import settings
 
 from engines.piper.catalog import PiperCatalog
-from system.models import VoiceList
+from system.models import VoiceList, Worker
 from system.wakeups import listening, notify
 from voices.engines import catalogs, workers_lists_folder
 
@@ -48,18 +48,22 @@ def _follow() -> None:
         while True:
             try:
                 db.close_old_connections()
-                _copy()
+                copy_voice_lists()
             except (db.Error, OSError) as error:
                 logger.warning("The workers' lists of voices could not be copied: %s", error)
             sleep(_POLL_SECONDS)
 
 
-def _copy() -> None:
+def copy_voice_lists() -> None:
     folder = workers_lists_folder()
     folder.mkdir(exist_ok=True)
+    on_workers = [set(worker.ready_models) for worker in Worker.live() if "piper" in worker.engines]
     for name, digest in VoiceList.objects.values_list("name", "digest"):
-        file = folder / name
-        if not file.exists() or hashlib.sha256(file.read_bytes()).hexdigest() != digest:
+        file, imported = folder / name, name.removesuffix(".onnx.json")
+        # While no worker is up, the last known voices stay, so that requests can wait for one.
+        if imported != name and on_workers and not any(imported in models for models in on_workers):
+            file.unlink(missing_ok=True)
+        elif not file.exists() or hashlib.sha256(file.read_bytes()).hexdigest() != digest:
             partial = folder / f"{name}.partial"
             partial.write_bytes(VoiceList.objects.get(name=name).content)
             partial.replace(file)

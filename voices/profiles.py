@@ -30,7 +30,7 @@ def find(user: User, name: str) -> VoiceProfile | None:
 def owned(user: User, voice_id: str) -> VoiceProfile:
     if profile := VoiceProfile.objects.filter(owner=user, pk=voice_id).first():
         return profile
-    raise not_found("This account has no saved voice with that id. list_voices shows the ids.")
+    raise not_found("This account has no saved voice with that id. Choose one from the list of voices.")
 
 
 def languages_of(profile: VoiceProfile) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from accounts import bearer
 from accounts.callers import Caller
 from accounts.models import User
 from accounts.rates import count_call
-from system.origins import public_origin
+from system.origins import origin_of
 from system.threads import in_thread
 
 RESOURCE_PATH = "/api"
@@ -17,10 +17,6 @@ RESOURCE_PATH = "/api"
 
 class Request(HttpRequest):
     auth: Caller
-
-
-def origin_of(request: HttpRequest) -> str:
-    return public_origin(request.get_host())
 
 
 class Bearer(HttpBearer):

@@ -11,8 +11,9 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from accounts import bearer
 from accounts.callers import MissingScopes
-from speech.api.auth import RESOURCE_PATH, origin_of
+from speech.api.auth import RESOURCE_PATH
 from system.errors import Code, Refusal, invalid, unexpected
+from system.origins import origin_of
 from system.outages import outage
 from system.schemas import explain
 
