@@ -50,6 +50,18 @@ def choices(name: str, allowed: Sequence[str]) -> list[str]:
     return chosen
 
 
+def choice(name: str, default: str, *others: str) -> str:
+    if (value := text(name) or default) not in (default, *others):
+        _refuse(name, f"one of {', '.join([default, *others])}")
+    return value
+
+
+def origin(name: str) -> str:
+    if len(found := origins(name)) > 1:
+        _refuse(name, "a single address")
+    return "".join(found)
+
+
 def origins(name: str) -> list[str]:
     try:
         return [clean_origin(item) for item in items(name)]

@@ -13,7 +13,7 @@ from config import environment
 BASE_DIR = Path(__file__).resolve().parent.parent
 DATA_DIR = environment.folder("DATA_DIR", platformdirs.user_data_path("voicebooth"))
 MODELS_DIR = environment.folder("MODELS_DIR", DATA_DIR / "models")
-BASE_URL = next(iter(environment.origins("BASE_URL")), "")
+BASE_URL = environment.origin("BASE_URL")
 ALLOWED_ORIGINS = environment.origins("ALLOWED_ORIGINS")
 OPERATOR_API_KEY = environment.text("API_KEY")
 INPUT_DIR = environment.folder("INPUT_DIR", DATA_DIR / "input")
@@ -23,10 +23,10 @@ ENGINES = ("qwen", "kokoro", "piper", "remote", "whisper")
 WORKER_ENGINES = environment.choices("ENGINES", ENGINES) or list(ENGINES)
 WORKER_CORES = environment.count("CORES")
 MODEL_MEMORY_MB = environment.count("MODEL_MEMORY_MB") or psutil.virtual_memory().total // 2**20 // 4
-PRECISION = next(iter(environment.choices("PRECISION", ("auto", "fp32"))), "auto")
+PRECISION = environment.choice("PRECISION", "auto", "fp32")
 
 METRICS_KEY = environment.text("METRICS_KEY")
-LOG_LEVEL = next(iter(environment.choices("LOG_LEVEL", ("warning", "info", "debug"))), "warning")
+LOG_LEVEL = environment.choice("LOG_LEVEL", "warning", "info", "debug")
 
 _postgresql = environment.postgresql("DATABASE_URL")
 _bucket = environment.bucket("STORAGE_URL")

@@ -30,6 +30,7 @@ class Limits(BaseModel):
     talk_characters: int = MAX_TALK_CHARACTERS
     link_seconds: int = int(links.LIBRARY_LINK_LIFETIME.total_seconds())
     unfinished_requests: int
+    recording_hours: int | None = Field(description="How much audio the account may keep.")
     monthly_cap_usd: str | None = Field(description="What the user lets this app spend in a calendar month.")
     spent_this_month_usd: str | None
 
@@ -59,6 +60,7 @@ def get_account(caller: Caller, _: NoArguments) -> Account:
             unfinished_requests=system.queue_capacity
             if user.is_superuser
             else system.queue_capacity_per_user,
+            recording_hours=None if user.is_superuser else system.recording_hours_per_user,
             monthly_cap_usd=None if cap is None else usd(cap),
             spent_this_month_usd=usd(ledger.spent_this_month_micros(user, caller.app))
             if caller.app

@@ -14,7 +14,7 @@ from django.utils import timezone
 from engines.base import Samples
 from speech import jobs, pacing
 from speech.audio.encoding import read_file, write_file
-from speech.audio.formats import FORMATS, LOSSLESS, SAMPLE_RATE
+from speech.audio.formats import LOSSLESS, SAMPLE_RATE
 from speech.library import search_text
 from speech.metrics import Measurements
 from speech.models import Job, Keep, Recording, Script
@@ -88,7 +88,7 @@ def _write(recording: Recording, blocks: Iterable[Samples]) -> None:
             blocks = read_file(master)
         recording.seconds = round(write_file(blocks, recording.format, file) / SAMPLE_RATE, 4)
         recording.size_bytes = file.seek(0, 2)
-        recording.file = default_storage.save(f"{stem}.{FORMATS[recording.format].extension}", File(file))
+        recording.file = default_storage.save(f"{stem}.{recording.format}", File(file))
 
 
 def _discard(recording: Recording) -> None:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
 from django.db import connection
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -88,17 +88,12 @@ def list_voiceovers(caller: Caller, query: LibraryQuery) -> LibraryPage:
         rows = rows.filter(created_at__gte=query.created_after)
     if query.created_before:
         rows = rows.filter(created_at__lt=query.created_before)
-    if position := query.position(caller.user.pk):
-        created_at, last_id = position
-        rows = rows.filter(Q(created_at__lt=created_at) | Q(pk__lt=last_id), created_at__lte=created_at)
-    rows, wanted = rows.order_by(*_NEWEST_FIRST), query.limit + 1
+    rows, wanted = query.newest_first(rows, caller.user.pk), query.limit + 1
     if query.search:
         found = _first_matches(rows, fold(query.search), "whole" if query.full_text else "opening", wanted)
     else:
         found = list(rows[:wanted])
-    page, next_cursor = found[: query.limit], None
-    if len(found) > len(page):
-        next_cursor = query.cursor_after([page[-1].created_at.isoformat(), page[-1].pk], caller.user.pk)
+    page, next_cursor = query.page_of(found, caller.user.pk)
     return LibraryPage(voiceovers=[Listed.model_validate(row) for row in page], next_cursor=next_cursor)
 
 

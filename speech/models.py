@@ -44,6 +44,9 @@ class Job(models.Model):
     keep_seconds = models.PositiveIntegerField(default=0)
     engines = models.CharField(max_length=100, help_text="Joined by “+”. It names the job's queue.")
     reserved_bytes = models.BigIntegerField(default=0, help_text="Its claim on the temporary store.")
+    reserved_seconds = models.FloatField(
+        default=0, help_text="Its claim on its account's hours of recordings."
+    )
 
     status = models.CharField(max_length=10, choices=Status, default=Status.ACCEPTED)
     attempt = models.PositiveIntegerField(default=0)
@@ -87,7 +90,9 @@ class Script(models.Model):
 
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True)
     score = models.TextField(help_text="A speech.score.Score or Dictation as JSON.")
-    result = models.JSONField(null=True, help_text="What a transcription heard, until its caller takes it.")
+    result = models.JSONField(
+        null=True, help_text="What a transcription heard, or what a reply's worker measured."
+    )
 
     def __str__(self) -> str:
         return self.job_id
@@ -134,6 +139,7 @@ class Recording(models.Model):
             models.Index(fields=["user", "keep", "-created_at", "-id"]),
             models.Index(fields=["user", "keep", "voice_id", "-created_at", "-id"]),
             models.Index(fields=["keep", "expires_at", "size_bytes"], name="space_by_expiry"),
+            models.Index(fields=["user", "seconds"], name="hours_by_user"),
             models.Index(fields=["-created_at"], name="newest_recordings"),
             models.Index(fields=["voice_id"], condition=models.Q(keep="preview"), name="previews_by_voice"),
         ]

@@ -130,7 +130,7 @@ class Score(BaseModel):
         )
 
     def seconds_of(self, pause: Pause) -> float:
-        return pause.duration_ms / 1000 * (1 if is_written(pause) else self.gap_scale)
+        return pause.duration_ms / 1000 * (1 if pause.is_written else self.gap_scale)
 
 
 class Dictation(BaseModel):
@@ -140,7 +140,3 @@ class Dictation(BaseModel):
     language: str = ""
     engines: list[str] = ["whisper"]
     steps: int = 1
-
-
-def is_written(pause: Pause) -> bool:
-    return pause.end > pause.start

@@ -10,13 +10,14 @@ from pydantic import BaseModel, Field
 from accounts.callers import Caller, needs
 from speech import links
 from speech.audio.formats import FORMATS
+from speech.capacity import refuse_early_if_full
 from speech.casting import cast
 from speech.listening import begin
 from speech.models import Job, Keep, Recording
 from speech.receipts import Captions, Verification
 from speech.request import Language, SpeechRequest, TalkText, VoiceName
 from speech.score import Score
-from speech.submission import refuse_early_if_full, submit
+from speech.submission import submit
 from speech.waiting import OnProgress, attend, require_completed, wait_for
 from system.errors import invalid
 from system.schemas import Arguments, Timestamp

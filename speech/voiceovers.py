@@ -9,6 +9,7 @@ from accounts import ledger
 from accounts.callers import Caller, needs
 from accounts.money import usd
 from speech import jobs
+from speech.capacity import refuse_early_if_full
 from speech.casting import cast, download_notes
 from speech.listening import begin
 from speech.models import Job, Keep, Recording, Script
@@ -31,7 +32,6 @@ from speech.retakes import recast
 from speech.score import Score
 from speech.submission import (
     earlier_acceptance,
-    refuse_early_if_full,
     require_worker,
     speech_price_micros,
     submit,

@@ -61,6 +61,10 @@ class System(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(100)],
         help_text="One account's share of those files and MiB. Operators are exempt.",
     )
+    recording_hours_per_user = models.PositiveIntegerField(
+        default=100,
+        help_text="All that an account keeps. An hour of WAV takes 173 MB. Operators are exempt.",
+    )
     upload_mebibytes_per_user = models.PositiveIntegerField(
         "upload MiB per user",
         default=256,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +11,14 @@ from engines import espeak
 from engines.base import Cancelled, Chunk, Fitting, Reference, Runtime, Unavailable, Unsupported, Utterance
 from engines.devices import use_threads
 from engines.kokoro import files, phonemes, voices
-from engines.kokoro.catalog import KOKORO, KokoroCatalog
 from engines.kokoro.decoder import SAMPLE_RATE
 from engines.kokoro.likeness.fitting import LikenessFitting
 from engines.kokoro.likeness.stored import Likeness
 from engines.kokoro.network import Network, best_hardware
 from engines.resident import Resident
+
+if TYPE_CHECKING:
+    from engines.kokoro.catalog import KokoroCatalog
 
 _RESIDENT_BYTES = 650 * 2**20
 # The model takes 510, but memory grows with the length: this is about 15 seconds.
@@ -26,12 +29,11 @@ _MOST_THREADS = 16  # a tile has no work for more
 
 
 class KokoroRuntime(Runtime):
-    def __init__(self, catalog: KokoroCatalog, cores: int, resident: Resident) -> None:
+    def __init__(self, catalog: "KokoroCatalog", cores: int, resident: Resident) -> None:
         self._catalog = catalog
         self._resident = resident
         self._hardware = best_hardware(allow_bf16=catalog.precision == "auto")
-        self.device = self._hardware.device.type
-        self.lanes = 2 if self.device == "cuda" else _cpu_lanes(cores)
+        self.lanes = 2 if self._hardware.device.type == "cuda" else _cpu_lanes(cores)
 
     def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
         def checkpoint() -> None:
@@ -81,14 +83,14 @@ class KokoroRuntime(Runtime):
 
     @contextmanager
     def _network(self, threads: int) -> Iterator[Network]:
-        if not self._catalog.is_ready(KOKORO.id):
+        if not self._catalog.is_ready(self._catalog.name):
             raise Unavailable(
                 "Kokoro's files are missing. Run `fetch_models`, or `import_model kokoro FOLDER`."
             )
         folder = self._catalog.folder.path
         use_threads(min(threads, _MOST_THREADS))
         with self._resident.use(
-            KOKORO.id, _RESIDENT_BYTES, lambda: Network(folder, self._hardware)
+            self._catalog.name, _RESIDENT_BYTES, lambda: Network(folder, self._hardware)
         ) as network:
             yield network
 

@@ -63,7 +63,7 @@ class Stored:
 
 
 def audio_name(id: str, format: str) -> str:
-    return f"voicebooth-{id[:8]}.{FORMATS[format].extension}"
+    return f"voicebooth-{id[:8]}.{format}"
 
 
 def inline(name: str) -> str:

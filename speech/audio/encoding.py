@@ -13,6 +13,7 @@ import numpy as np
 from engines.base import Samples
 from speech.audio.formats import FORMATS, SAMPLE_RATE, from_pcm, to_pcm
 from speech.audio.vorbis import VorbisWriter
+from system.pipes import Pipe
 
 _BLOCK_SAMPLES = SAMPLE_RATE
 _UNKNOWN_SIZE = 0xFFFFFFFF
@@ -55,7 +56,7 @@ class StreamEncoder:
     """One response's audio. The pieces, joined, are one file whose header declares no length."""
 
     def __init__(self, format: str) -> None:
-        self._pipe = _Pipe()
+        self._pipe = Pipe()
         self._writer = _open(format, cast(BinaryIO, self._pipe))
 
     def push(self, samples: Samples) -> bytes:
@@ -97,25 +98,6 @@ def _open(format: str, file: BinaryIO) -> _Writer:
 def _feed(writer: _Writer, samples: Samples) -> None:
     for start in range(0, len(samples), _BLOCK_SAMPLES):
         writer.write(to_pcm(samples[start : start + _BLOCK_SAMPLES]))
-
-
-class _Pipe(io.RawIOBase):
-    """A file that cannot seek, so nothing tries to go back and complete a header."""
-
-    def __init__(self) -> None:
-        self._written = bytearray()
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: bytes) -> int:  # type: ignore[override]
-        self._written += data
-        return len(data)
-
-    def take(self) -> bytes:
-        taken = bytes(self._written)
-        self._written.clear()
-        return taken
 
 
 class _PcmWriter:

@@ -18,11 +18,6 @@ class Format:
     max_bytes_per_second: int  # reached only by noise, where the rate varies
     sample_rate: int = SAMPLE_RATE
 
-    @property
-    def extension(self) -> str:
-        """Without the dot."""
-        return self.name
-
     def max_bytes(self, seconds: float) -> int:
         """A recording of this length makes a file no larger."""
         return _HEADER_BYTES + ceil(seconds * self.max_bytes_per_second)

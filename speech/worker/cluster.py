@@ -58,7 +58,7 @@ class _Sentinel(Sentinel):
 
 
 def run_cluster() -> None:
-    worker_name()
+    worker_name()  # before the fork, so that every process shares it
     schedule_cleanup()
     stop = _Stop()
     sentinel = _Sentinel(stop, threading.Event(), uuid.uuid4(), start=False)

@@ -42,6 +42,29 @@ def test_an_account_with_too_much_queued_waits_and_others_do_not(owner, outsider
     assert owner.voiceover(**second)["status"] == "completed"
 
 
+def test_free_copies_cannot_fill_the_disk(owner, outsider):
+    first = owner.voiceover("One. Two. Three.")["voiceover"]
+    Recording.objects.filter(user=owner.user).update(seconds=System().recording_hours_per_user * 3600)
+    balance = owner.balance
+    for refused in (
+        owner.call("retake_voiceover", request_id="copy", id=first["id"], text="One. Two."),
+        owner.http.post("/tts/generate", json={"text": "Hi."}).json(),
+    ):
+        assert refused["error"]["code"] == "CONFLICT" and "100 hours" in refused["error"]["message"]
+    assert owner.balance == balance
+    assert outsider.voiceover("Hi.")["status"] == "completed"
+    owner.http.delete(f"/api/voiceovers/{first['id']}")
+    assert owner.voiceover("Hi.")["status"] == "completed"
+
+
+def test_unfinished_requests_count_towards_an_accounts_hours(owner):
+    System.objects.update(recording_hours_per_user=1)
+    first = owner.voiceover(LONG, wait_seconds=0)
+    second = {"request_id": "second", "voice_id": "auto", "text": LONG}
+    assert owner.http.post("/api/voiceovers", json=second).json()["code"] == "CONFLICT"
+    owner.http.delete(f"/api/requests/{first['request_id']}")
+
+
 def test_an_account_has_only_its_share_of_the_temporary_files(owner, outsider):
     System.objects.update(temporary_files=100, temporary_percent_per_user=1)
     assert "download_url" in owner.call("talk_simple", text="One.")
