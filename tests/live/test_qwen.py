@@ -17,13 +17,15 @@ from tests.references.recordings import SENTENCE, encode, speech
 from tests.server import PIPER_VOICE, Server, eventually
 
 TEXT = "Good morning to you. It is a fine day."
+OUTLASTS_THE_LEAST_CAP = "1.7B-CustomVoice"
 
 
 @pytest.fixture(scope="module")
 def qwen(tmp_path_factory):
     folder = tmp_path_factory.mktemp("qwen")
     for checkpoint in CHECKPOINTS:
-        write_checkpoint(folder / "checkpoints" / checkpoint.name, checkpoint.name)
+        frames = 26 if checkpoint.name == OUTLASTS_THE_LEAST_CAP else None
+        write_checkpoint(folder / "checkpoints" / checkpoint.name, checkpoint.name, frames=frames)
     server = Server(
         folder / "data", "--mcp", MODELS_DIR=folder / "models", ENGINES="qwen,remote", API_KEY="key"
     )
@@ -74,6 +76,13 @@ def test_what_a_checkpoint_cannot_do_is_refused_by_name(qwen):
             name
             in qwen.call("key", "talk_advanced", {"request": {"text": TEXT} | fields})["error"]["message"]
         )
+
+
+def test_reaching_the_callers_token_cap_is_bad_input(qwen):
+    body = {"text": TEXT, "model": OUTLASTS_THE_LEAST_CAP, "max_new_tokens": 24}
+    with qwen.http("key") as http:
+        reply = http.post("/tts/generate", json=body)
+    assert reply.status_code == 422 and "max_new_tokens" in reply.json()["detail"]
 
 
 def test_saved_and_defined_voices_are_true_clones(qwen):
