@@ -31,7 +31,11 @@ def alone(engine: str, voice: str, text: str) -> Callable[[], object]:
     pool, threads = ThreadPoolExecutor(runtime.lanes), 1 if spoken[1:] else runtime.lanes
 
     def say(words: str) -> None:
-        list(runtime.speak(Utterance(words, model, "en", 0, voice), threads=threads, cancelled=lambda: False))
+        list(
+            runtime.speak(
+                Utterance(words, model, "en", 0, voice), threads=lambda: threads, cancelled=lambda: False
+            )
+        )
 
     say(spoken[-1])
     return lambda: list(pool.map(say, spoken))

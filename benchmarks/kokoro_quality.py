@@ -57,7 +57,7 @@ def words(catalog: KokoroCatalog) -> bool:
 
 def _speak(runtime: Runtime, text: str, voice: str) -> Samples:
     utterance = Utterance(text, KOKORO.id, "en", seed=0, voice=voice)
-    chunks = runtime.speak(utterance, threads=1, cancelled=lambda: False)
+    chunks = runtime.speak(utterance, threads=lambda: 1, cancelled=lambda: False)
     return np.concatenate([chunk.samples for chunk in chunks])
 
 

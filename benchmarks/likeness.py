@@ -119,7 +119,7 @@ def speak(
     utterances = (Utterance(text, KOKORO.id, "en", 0, voice, reference) for text in TEXTS)
     return [
         np.concatenate(
-            [chunk.samples for chunk in runtime.speak(each, threads=threads, cancelled=lambda: False)]
+            [chunk.samples for chunk in runtime.speak(each, threads=lambda: threads, cancelled=lambda: False)]
         )
         for each in utterances
     ]

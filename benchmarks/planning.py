@@ -97,7 +97,7 @@ def speaking_seconds_per_character() -> float:
         began = time.process_time()
         for sentence in sentences:
             utterance = Utterance(sentence.spoken, model, "en", 0, VOICE)
-            list(runtime.speak(utterance, threads=1, cancelled=lambda: False))
+            list(runtime.speak(utterance, threads=lambda: 1, cancelled=lambda: False))
         times.append(time.process_time() - began)
     return min(times) / sum(len(sentence.spoken) for sentence in sentences)
 

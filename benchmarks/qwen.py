@@ -61,7 +61,9 @@ def ours(folder: Path, text: str) -> Say:
 
     def say(seed: int, streamed: bool) -> Iterable[Any]:
         utterance = Utterance(text, NAME, "en", seed, "Ryan", streamed=streamed)
-        return (chunk.samples for chunk in runtime.speak(utterance, threads=1, cancelled=lambda: False))
+        return (
+            chunk.samples for chunk in runtime.speak(utterance, threads=lambda: 1, cancelled=lambda: False)
+        )
 
     return say
 

@@ -62,7 +62,9 @@ def say(spoken: str, engine: str, voice: str, language: str) -> Take:
     catalog.fetch(model, lambda *_: None)
     began = time.process_time()
     chunks = list(
-        runtime.speak(Utterance(spoken, model, language, 0, voice), threads=1, cancelled=lambda: False)
+        runtime.speak(
+            Utterance(spoken, model, language, 0, voice), threads=lambda: 1, cancelled=lambda: False
+        )
     )
     cpu_seconds = time.process_time() - began
     samples = np.concatenate([chunk.samples for chunk in chunks])

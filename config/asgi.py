@@ -22,7 +22,7 @@ def _mcp(path: str, *, advanced: bool) -> ASGIApp:
         allow_origins=settings.ALLOWED_ORIGINS,
         allow_methods=["GET", "POST", "DELETE"],
         allow_headers=["*"],
-        expose_headers=["WWW-Authenticate"],
+        expose_headers=["WWW-Authenticate", "Retry-After"],
     )
 
 

@@ -11,6 +11,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # Plain HTTPS works through mirrors and proxies, and reports steady progress.
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # The database and the recordings are private to the account that runs the server.
     os.umask(0o077)
     try:

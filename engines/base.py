@@ -14,6 +14,7 @@ from engines.resident import Resident
 Samples = NDArray[np.float32]  # mono, within [-1, 1]
 Mode = Literal["custom", "clone", "design"]
 Precision = Literal["auto", "fp32"]  # auto: bf16 products where they are quicker
+Share = Callable[[], int]  # how many threads a piece of work may use just now
 Progress = Callable[[str, int, int], None]  # file name, bytes done, bytes in all
 
 
@@ -191,10 +192,12 @@ class Runtime(ABC):
     resident: Resident | None = None  # where its models are, if not in the worker's own budget
 
     @abstractmethod
-    def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
+    def speak(
+        self, utterance: Utterance, *, threads: Share, cancelled: Callable[[], bool]
+    ) -> Iterator[Chunk]:
         """The utterance's audio, in order. Called from up to `lanes` threads at once.
 
-        `threads` is this call's share of the cores: all of them when it runs alone, else `cores // lanes`.
+        `threads` changes as other calls come and go, so it is worth asking again between layers.
         The same utterance gives the same audio, whatever else is running.
         """
 

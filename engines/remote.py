@@ -23,6 +23,7 @@ from engines.base import (
     Progress,
     Reference,
     Runtime,
+    Share,
     Unavailable,
     Unsupported,
     Utterance,
@@ -135,7 +136,9 @@ class RemoteRuntime(Runtime):
         settings = self._settings()
         return max(1, settings.concurrency) if settings else 1
 
-    def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
+    def speak(
+        self, utterance: Utterance, *, threads: Share, cancelled: Callable[[], bool]
+    ) -> Iterator[Chunk]:
         settings = _settings_for(utterance.model, self._settings())
         # Only an asynchronous request can be dropped while it waits. The loop pauses for `cancelled`,
         # which may use the database.

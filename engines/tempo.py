@@ -8,7 +8,8 @@ import numpy as np
 
 from engines.base import Samples
 
-_FRAME_SAMPLES = 2048  # atempo holds back as much as the frame that it was given
+_FRAME_SAMPLES = 2**15
+_TEMPO_FRAME_SAMPLES = 2048  # atempo holds back as much as the frame that it was given
 _SETTLE_SAMPLES = 64  # a sudden stop would click
 
 
@@ -30,11 +31,12 @@ class Stretcher:
             *(self._graph.add("atempo", str(tempo ** (1 / steps))) for _ in range(steps)),
             self._graph.add("abuffersink"),
         ).configure()
+        self._frame_samples = _TEMPO_FRAME_SAMPLES if steps else _FRAME_SAMPLES
         self._flush_samples = sample_rate // 4 if steps else _SETTLE_SAMPLES
 
     def push(self, samples: Samples) -> Samples:
-        for start in range(0, len(samples), _FRAME_SAMPLES):
-            part = np.ascontiguousarray(samples[None, start : start + _FRAME_SAMPLES])
+        for start in range(0, len(samples), self._frame_samples):
+            part = np.ascontiguousarray(samples[None, start : start + self._frame_samples])
             frame = av.AudioFrame.from_ndarray(part, "flt", "mono")
             frame.sample_rate, frame.pts = self._sample_rate, self._position
             self._graph.push(frame)

@@ -1,7 +1,7 @@
 """A job's pieces become its recording. The recording, the voices that it saves and the charge commit together."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from datetime import timedelta
 from typing import BinaryIO, cast
@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from engines.base import Samples
 from speech import jobs, pacing
-from speech.audio.encoding import read_file, write_file
+from speech.audio.encoding import write_files
 from speech.audio.formats import LOSSLESS, SAMPLE_RATE
 from speech.library import search_text
 from speech.metrics import Measurements
@@ -26,8 +26,16 @@ from system.errors import Refusal
 from voices import profiles
 
 
-def finish(lease: jobs.Lease, job: Job, score: Score, measured: Measurements | None = None) -> None:
-    recording, timeline = _describe(job, score), Timeline(job.id, score)
+def finish(
+    lease: jobs.Lease,
+    job: Job,
+    score: Score,
+    *,
+    wait_for: Callable[[int], None],
+    measure: Callable[[], Measurements | None],
+) -> None:
+    """It starts while the units are still being spoken. `wait_for` returns once one is stored."""
+    recording, timeline = _describe(job, score), Timeline(job.id, score, wait_for)
     _write(recording, timeline.blocks())
     recording.created_at = now = timezone.now()
     if job.keep in (Keep.LINK, Keep.REPLY):
@@ -37,7 +45,7 @@ def finish(lease: jobs.Lease, job: Job, score: Score, measured: Measurements | N
         with transaction.atomic():
             if jobs.complete(lease, job.price_micros, saved_voices=score.saved_voices):
                 _save(job, score, recording, timeline)
-                if measured:
+                if measured := measure():
                     Script.objects.filter(job=job).update(result=measured.model_dump())
                 return
     except Refusal:
@@ -81,12 +89,11 @@ def _write(recording: Recording, blocks: Iterable[Samples]) -> None:
         master, file = (
             cast(BinaryIO, stack.enter_context(tempfile.SpooledTemporaryFile(2**22))) for _ in range(2)
         )
-        if recording.keep == Keep.LIBRARY and recording.format not in LOSSLESS:
-            write_file(blocks, "flac", master)
+        needs_master = recording.keep == Keep.LIBRARY and recording.format not in LOSSLESS
+        files = {recording.format: file} | ({"flac": master} if needs_master else {})
+        recording.seconds = round(write_files(blocks, files) / SAMPLE_RATE, 4)
+        if needs_master:
             recording.master = default_storage.save(f"{stem}.master.flac", File(master))
-            master.seek(0)
-            blocks = read_file(master)
-        recording.seconds = round(write_file(blocks, recording.format, file) / SAMPLE_RATE, 4)
         recording.size_bytes = file.seek(0, 2)
         recording.file = default_storage.save(f"{stem}.{recording.format}", File(file))
 

@@ -41,7 +41,8 @@ def topic(job_id: str) -> str:
 
 
 def enqueue(job: Job) -> None:
-    async_task("speech.worker.tasks.take_job", job.id, cluster=job.engines)
+    # Longer than SQLite waits for its write lock, since a task that times out takes the cluster down.
+    async_task("speech.worker.tasks.take_job", job.id, cluster=job.engines, timeout=40)
     notify(QUEUE_TOPIC)
 
 

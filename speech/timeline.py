@@ -1,8 +1,10 @@
 """A job's pieces laid end to end: the audio, and when each sentence and word is heard in it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -40,11 +42,13 @@ def silence(score: Score, pause: Pause) -> Samples:
 
 
 class Timeline:
-    def __init__(self, job_id: str, score: Score) -> None:
-        self._pieces = Piece.objects.filter(job_id=job_id)
+    def __init__(self, job_id: str, score: Score, wait_for: Callable[[int], None]) -> None:
+        self._pieces, self._wait_for = Piece.objects.filter(job_id=job_id), wait_for
         self._score, self._stretch, self._gain = score, 1.0, score.gain
         self._placed: list[Placed] = []
         if score.target_seconds:
+            for index in range(len(score.units)):
+                wait_for(index)
             if not (spoken_bytes := self._pieces.aggregate(size=Sum(Length("pcm")))["size"]):
                 raise Cancelled
             self._score = fitting.settle(score, spoken_bytes / 2 / SAMPLE_RATE)
@@ -88,17 +92,24 @@ class Timeline:
 
     def _laid_out(self) -> Iterator[Samples]:
         self._placed, position = [], 0
-        for first in range(0, len(self._score.units), _UNITS_PER_READ):
-            units = self._score.units[first : first + _UNITS_PER_READ]
-            nearby = self._pieces.filter(unit__range=(first, first + len(units) - 1))
-            pieces = list(nearby.order_by("unit", "part"))
-            for index, unit in enumerate(units, first):
-                if isinstance(unit, Line):
-                    samples = self._place(unit, [piece for piece in pieces if piece.unit == index], position)
-                else:
-                    samples = silence(self._score, unit)
-                position += len(samples)
-                yield samples
+        ahead: dict[int, list[Piece]] = {}
+        for index, unit in enumerate(self._score.units):
+            if isinstance(unit, Line):
+                if index not in ahead:
+                    ahead |= self._whole_units(index, skipping=list(ahead))
+                samples = self._place(unit, ahead.pop(index, []), position)
+            else:
+                samples = silence(self._score, unit)
+            position += len(samples)
+            yield samples
+
+    def _whole_units(self, first: int, skipping: list[int]) -> dict[int, list[Piece]]:
+        self._wait_for(first)
+        nearby = self._pieces.filter(unit__range=(first, first + _UNITS_PER_READ)).exclude(unit__in=skipping)
+        units = {
+            unit: list(parts) for unit, parts in groupby(nearby.order_by("unit", "part"), attrgetter("unit"))
+        }
+        return {unit: parts for unit, parts in units.items() if parts[-1].is_last}
 
     def _place(self, line: Line, parts: list[Piece], position: int) -> Samples:
         if not parts:

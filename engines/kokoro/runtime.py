@@ -8,7 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engines import espeak
-from engines.base import Cancelled, Chunk, Fitting, Reference, Runtime, Unavailable, Unsupported, Utterance
+from engines.base import (
+    Cancelled,
+    Chunk,
+    Fitting,
+    Reference,
+    Runtime,
+    Share,
+    Unavailable,
+    Unsupported,
+    Utterance,
+)
 from engines.devices import use_threads
 from engines.kokoro import files, phonemes, voices
 from engines.kokoro.decoder import SAMPLE_RATE
@@ -35,16 +45,19 @@ class KokoroRuntime(Runtime):
         self._hardware = best_hardware(allow_bf16=catalog.precision == "auto")
         self.lanes = 2 if self._hardware.device.type == "cuda" else _cpu_lanes(cores)
 
-    def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
+    def speak(
+        self, utterance: Utterance, *, threads: Share, cancelled: Callable[[], bool]
+    ) -> Iterator[Chunk]:
         def checkpoint() -> None:
             if cancelled():
                 raise Cancelled
+            use_threads(min(threads(), _MOST_THREADS))
 
         likeness = _likeness(utterance)
         voice = likeness.voice if likeness else self._voice(utterance)
         accent = voices.accent(voice, utterance.language)
         speed = utterance.speed * (likeness.speed if likeness else 1)
-        with self._network(threads) as network:
+        with self._network(threads()) as network:
             styles = self._styles(voice)
             words = phonemes.read(utterance.text, accent, utterance.phonemes, network.vocabulary)
             said = espeak.joined(words)
@@ -56,7 +69,6 @@ class KokoroRuntime(Runtime):
             position = 0
             for piece in phonemes.pieces(said, int(_PIECE_PHONEMES * min(speed, 1))):
                 checkpoint()
-                use_threads(min(threads, _MOST_THREADS))
                 take = network.say(
                     piece.rstrip() or piece, styles, speed, utterance.seed, checkpoint, likeness
                 )

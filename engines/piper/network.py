@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from engines.base import Cancelled, Samples
+from engines.base import Cancelled, Samples, Share
 from engines.kernels.convolution import best_cpu_dtype
 from engines.piper import graph
 from engines.piper.vocoder import Stage
@@ -43,7 +43,7 @@ class Network:
         speaker: int,
         speed: float,
         random: np.random.Generator,
-        threads: int,
+        threads: Share,
         cancelled: Callable[[], bool],
     ) -> tuple[Samples, NDArray[np.float64]]:
         """The samples, and how many of them each id takes. `scales`: noise, length, duration noise."""
@@ -58,9 +58,9 @@ class Network:
         if self._takes_speaker:
             inputs["sid"] = np.array([speaker], np.int64)
         rows, frames = self._front.run(None, inputs)
-        with ThreadPoolExecutor(threads) as pool:
-            for stage in self._stages:
-                if cancelled():
-                    raise Cancelled
-                rows = stage.run(rows, pool.map if threads > 1 else map)
+        for stage in self._stages:
+            if cancelled():
+                raise Cancelled
+            with ThreadPoolExecutor(count := threads()) as pool:
+                rows = stage.run(rows, pool.map if count > 1 else map)
         return rows.ravel(), frames.ravel().astype(np.float64) * len(rows) / frames.sum()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from piper.config import PiperConfig
 
 from engines import espeak
-from engines.base import Cancelled, Chunk, Runtime, Samples, Unavailable, Unsupported, Utterance
+from engines.base import Cancelled, Chunk, Runtime, Samples, Share, Unavailable, Unsupported, Utterance
 from engines.espeak import PhonemeWord
 from engines.piper import reading
 from engines.piper.entries import Entry, read_settings
@@ -33,7 +33,9 @@ class PiperRuntime(Runtime):
         self._catalog = catalog
         self._resident = resident
 
-    def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
+    def speak(
+        self, utterance: Utterance, *, threads: Share, cancelled: Callable[[], bool]
+    ) -> Iterator[Chunk]:
         entry = self._catalog.entry(utterance.model)
         if not self._catalog.folder.has(entry.files):
             raise Unavailable(f"The voice {entry.voice.id} is not on this server. {_remedy(entry)}")
@@ -64,7 +66,7 @@ class _LoadedVoice:
         self._gains: dict[int, float] = {}
 
     def speak(
-        self, utterance: Utterance, speaker: int, threads: int, cancelled: Callable[[], bool]
+        self, utterance: Utterance, speaker: int, threads: Share, cancelled: Callable[[], bool]
     ) -> Iterator[Chunk]:
         rate = self.config.sample_rate
         random = np.random.default_rng(utterance.seed % 2**64)
@@ -83,7 +85,7 @@ class _LoadedVoice:
         """One level for all that a speaker says, from a fixed phrase: voices differ, sentences should not."""
         if speaker not in self._gains:
             ids = reading.encode([PhonemeWord(0, 0, _probe(self.config), "")], "", self.config).ids
-            samples, _ = self._run(ids, speaker, 1.0, np.random.default_rng(0), 1, lambda: False)
+            samples, _ = self._run(ids, speaker, 1.0, np.random.default_rng(0), lambda: 1, lambda: False)
             powers = np.square(samples[: len(samples) // 256 * 256]).reshape(-1, 256).mean(axis=1)
             if not powers.max() > 0:
                 raise ValueError("The model gives silence or NaN.")
@@ -96,7 +98,7 @@ class _LoadedVoice:
         speaker: int,
         speed: float,
         random: np.random.Generator,
-        threads: int,
+        threads: Share,
         cancelled: Callable[[], bool],
     ) -> tuple[Samples, NDArray[np.float64]]:
         scales = (self.config.noise_scale, self.config.length_scale, self.config.noise_w_scale)

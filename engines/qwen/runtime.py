@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 
 from engines import guards
-from engines.base import Cancelled, Chunk, Runtime, Samples, Unavailable, Unsupported, Utterance
+from engines.base import Cancelled, Chunk, Runtime, Samples, Share, Unavailable, Unsupported, Utterance
 from engines.hub import HubFolder
 from engines.qwen.checkpoints import FILES, find_checkpoint
 from engines.qwen.controls import controls_of
@@ -39,7 +39,9 @@ class QwenRuntime(Runtime):
             torch.backends.cuda.enable_cudnn_sdp(False)
         self._thread = ThreadPoolExecutor(1, "qwen", _use_cores, (cores,))
 
-    def speak(self, utterance: Utterance, *, threads: int, cancelled: Callable[[], bool]) -> Iterator[Chunk]:
+    def speak(
+        self, utterance: Utterance, *, threads: Share, cancelled: Callable[[], bool]
+    ) -> Iterator[Chunk]:
         """`threads` is not used: the batch runs on all the cores, however many calls share it."""
         take = Take(utterance, controls_of(utterance))
         with ExitStack() as stack:

@@ -2,7 +2,8 @@
 
 import io
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import BinaryIO, Protocol, cast
@@ -41,14 +42,18 @@ _CODECS = {
 
 def write_file(blocks: Iterable[Samples], format: str, file: BinaryIO) -> int:
     """Encode into an empty, seekable file, and return the number of samples."""
-    writer = _open(format, file)
+    return write_files(blocks, {format: file})
+
+
+def write_files(blocks: Iterable[Samples], files: Mapping[str, BinaryIO]) -> int:
+    """The same, in several formats at once."""
     count = 0
-    try:
+    with ExitStack() as stack:
+        writers = [stack.enter_context(closing(_open(format, file))) for format, file in files.items()]
         for block in blocks:
-            _feed(writer, block)
+            for writer in writers:
+                _feed(writer, block)
             count += len(block)
-    finally:
-        writer.close()
     return count
 
 

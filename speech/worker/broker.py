@@ -8,7 +8,7 @@ from typing import Any
 
 from django import db
 from django.conf import settings
-from django.db.models import Count
+from django.db.models import Count, Min
 from django.utils import timezone
 from django_q.brokers.orm import ORM
 
@@ -45,14 +45,17 @@ class WakingBroker(ORM):
         sleep = self._sleep  # listening before looking, so that no wake-up falls in between
         messages = self.get_connection()
         now = timezone.now()
-        waiting = list(messages.filter(lock__lte=now).order_by("pk")[:500])
+        due = messages.filter(lock__lte=now)
+        # The oldest of each queue, so that one engine's backlog hides no other's.
+        waiting = list(
+            due.filter(pk__in=due.values("key").annotate(Min("pk")).values("pk__min")).order_by("pk")
+        )
         for message in waiting:
             age_seconds = (now - message.lock).total_seconds()
             wanted = message.key == self.list_key or _is_for_me(set(message.key.split("+")), age_seconds)
-            if wanted and messages.filter(pk=message.pk, lock=message.lock).update(
-                lock=self.timeout(message)
-            ):
-                return [(message.pk, message.payload)]
+            if wanted:
+                taken = messages.filter(pk=message.pk, lock=message.lock).update(lock=self.timeout(message))
+                return [(message.pk, message.payload)] if taken else []
         sleep(_YIELD_SECONDS if waiting else _POLL_SECONDS)
         return []
 

@@ -31,7 +31,7 @@ def transcribe(take: Take, samples: Samples, language: str) -> tuple[str, str]:
     heard = take.call(
         _LANES,
         lambda threads: take.runtimes.recognizer.transcribe(
-            samples, SAMPLE_RATE, language=language, threads=threads, cancelled=take.is_stopped
+            samples, SAMPLE_RATE, language=language, threads=threads(), cancelled=take.is_stopped
         ),
     )
     return heard.text, heard.language

@@ -85,5 +85,5 @@ def _fitted(take: Take, engine: str, reference: Reference, language: str) -> byt
         return b""
     for step in range(fitting.steps):
         take.report(f"Fitting the voice: step {step + 1} of {fitting.steps}")
-        take.call(runtime, fitting.step, yields=True)
+        take.call(runtime, lambda threads: fitting.step(threads()), yields=True)
     return fitting.likeness()

@@ -4,9 +4,9 @@ import logging
 import time
 from functools import partial
 
-from engines.base import Unavailable
+from engines.base import Share, Unavailable
 from speech import assembly, jobs
-from speech.audio.formats import SAMPLE_RATE
+from speech.audio.formats import LOSSLESS, SAMPLE_RATE
 from speech.metrics import Measurements
 from speech.models import Job, Keep, Piece
 from speech.retakes import earlier_pieces
@@ -53,17 +53,24 @@ def _record(take: Take, score: Score) -> None:
                 imitating.make(take, voice)
     deliveries = {sound: _delivery(take, score, sound.engine, sound.imitation) for sound in sounds}
     first = next(iter(lines), None)
-    steps = [
-        Step(
+    steps = {
+        index: Step(
             deliveries[line.role.sound].runtime,
             partial(_render, take, index, line, deliveries[line.role.sound]),
             size=line.estimated_seconds,
             urgent=score.in_order and index == first,
         )
         for index, line in lines.items()
-    ]
-    take.run(steps, in_order=score.in_order)
-    assembly.finish(take.lease, take.job, score, _measurements(take, {sound.model for sound in sounds}))
+    }
+    # A lossy file is slow to encode, so it follows close behind the speech.
+    take.begin(list(steps.values()), in_order=score.in_order or score.format not in LOSSLESS)
+    assembly.finish(
+        take.lease,
+        take.job,
+        score,
+        wait_for=lambda unit: take.wait_for(steps.get(unit)),
+        measure=partial(_measurements, take, {sound.model for sound in sounds}),
+    )
 
 
 def _measurements(take: Take, models: set[str]) -> Measurements | None:
@@ -109,7 +116,7 @@ def _has_whisper(take: Take) -> bool:
     return True
 
 
-def _render(take: Take, index: int, line: Line, delivery: Delivery, threads: int) -> None:
+def _render(take: Take, index: int, line: Line, delivery: Delivery, threads: Share) -> None:
     for piece in render_line(line, delivery, threads=threads, cancelled=take.is_stopped):
         piece.unit = index
         take.store(piece)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engines.base import BadTake, Chunk, Reference, Runtime, Samples, Utterance
+from engines.base import BadTake, Chunk, Reference, Runtime, Samples, Share, Utterance
 from speech.audio.effects import Shaper
 from speech.audio.formats import to_pcm
 from speech.models import Piece
@@ -37,7 +37,7 @@ class Delivery:
 
 
 def render_line(
-    line: Line, delivery: Delivery, *, threads: int, cancelled: Callable[[], bool]
+    line: Line, delivery: Delivery, *, threads: Share, cancelled: Callable[[], bool]
 ) -> Iterator[Piece]:
     """One piece, or several if streamed. A bad take is tried again, unless part of it has been heard."""
     first = _utterance(line, delivery)
@@ -66,7 +66,7 @@ def render_line(
     verdict, whole = min(takes, key=lambda take: take[0].badness)
     if not whole.words and delivery.recognizer:
         words = delivery.recognizer.align(
-            whole.samples, whole.sample_rate, first.text, first.language, threads=threads
+            whole.samples, whole.sample_rate, first.text, first.language, threads=threads()
         )
         whole = replace(whole, words=words)
     [piece] = _shaped([whole], line, stretch, streamed=False)
@@ -100,11 +100,11 @@ def _joined(chunks: Iterable[Chunk]) -> Chunk:
     return Chunk(np.concatenate([part.samples for part in parts]), parts[0].sample_rate, words)
 
 
-def _judged(take: Chunk, said: Utterance, delivery: Delivery, threads: int) -> Verdict:
+def _judged(take: Chunk, said: Utterance, delivery: Delivery, threads: Share) -> Verdict:
     if not (delivery.verifies and delivery.recognizer):
         return Verdict("unchecked")
     return check(
-        delivery.recognizer, take.samples, take.sample_rate, said.text, said.language, threads=threads
+        delivery.recognizer, take.samples, take.sample_rate, said.text, said.language, threads=threads()
     )
 
 

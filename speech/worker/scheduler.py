@@ -2,10 +2,13 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
+
+from engines.base import Share
 
 # How far ahead a job's steps are weighed against each other, in steps per lane.
 _LOOKAHEAD = 4
@@ -25,10 +28,10 @@ class Lanes(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """Work that is not interrupted, such as one sentence. `run` gets its number of threads."""
+    """Work that is not interrupted, such as one sentence. `run` gets its share of the cores."""
 
     runtime: Lanes
-    run: Callable[[int], None]
+    run: Callable[[Share], None]
     size: float = 1  # its cost, against the job's other steps
     urgent: bool = False  # someone is waiting to hear it
 
@@ -40,7 +43,6 @@ class Turns:
     user_id: int
     steps: list[Step]
     in_order: bool
-    on_done: Callable[[], None]  # called once, after its last step has run
     yields: bool = False  # to jobs that do not
     owner: object = None  # as named to Scheduler.clear_for
     added_turn: int = 0
@@ -68,7 +70,6 @@ class Scheduler:
 
     def add(self, job: Turns) -> None:
         if not job.steps:
-            job.on_done()
             return
         # Asked here, where an error ends only this job: the remote engine's count is in the database.
         counts = {runtime: runtime.lanes for runtime in {step.runtime for step in job.steps}}
@@ -133,37 +134,33 @@ class Scheduler:
     def _start(self, job: Turns, step: Step) -> None:
         runtime, lanes = step.runtime, self._lanes[step.runtime]
         job.steps.remove(step)
-        idle = self._is_idle()
-        lanes.taken_whole = runtime.splits_cores and idle and (step.urgent or self._outweighs_the_rest(step))
+        lanes.taken_whole = step.urgent and runtime.splits_cores and self._is_idle()
         lanes.busy += 1
         job.running += 1
         self._turn += 1
         job.last_turn = self._last_turn_of_user[job.user_id] = self._turn
-        threads = self.cores if lanes.taken_whole else max(1, self.cores // lanes.count)
         pool = runtime, lanes.count  # the operator can change the remote engine's
         if pool not in self._pools:
             self._pools[pool] = ThreadPoolExecutor(lanes.count, thread_name_prefix="lane")
-        self._pools[pool].submit(self._run, job, step, threads)
+        self._pools[pool].submit(self._run, job, step)
 
-    def _outweighs_the_rest(self, step: Step) -> bool:
-        """Whether the other lanes would mostly stand empty beside it."""
-        count = self._lanes[step.runtime].count
-        others: Sequence[Step] = [other for job in self._jobs for other in job.steps[: count * 2]]
-        return sum(other.size for other in others) <= 0.6 * step.size * (count - 1)
+    def _threads(self, runtime: Lanes) -> int:
+        """A step takes over the cores of lanes that stand empty, and gives them back when they fill."""
+        with self._lock:
+            own = self._lanes[runtime]
+            crowded = any(other.busy for other in self._lanes.values() if other is not own)
+            return max(1, self.cores // (own.count if crowded else own.busy))
 
-    def _run(self, job: Turns, step: Step, threads: int) -> None:
+    def _run(self, job: Turns, step: Step) -> None:
         try:
-            step.run(threads)
+            step.run(partial(self._threads, step.runtime))
         finally:
             with self._lock:
                 lanes = self._lanes[step.runtime]
                 lanes.busy -= 1
                 lanes.taken_whole = False
                 job.running -= 1
-                done = job in self._jobs and not job.steps and not job.running
-                if done:
+                if job in self._jobs and not job.steps and not job.running:
                     self._jobs.remove(job)
                 self._lock.notify_all()
                 self._fill_lanes()
-            if done:
-                job.on_done()

@@ -50,7 +50,9 @@ class Studio:
         # A real request meets the same error, and reports it to someone who is waiting.
         with suppress(EngineError):
             runtime = self._runtimes.get(voice.engine)
-            list(runtime.speak(utterance, threads=self._runtimes.cores, cancelled=self._closed.is_set))
+            list(
+                runtime.speak(utterance, threads=lambda: self._runtimes.cores, cancelled=self._closed.is_set)
+            )
 
     @contextmanager
     def open(self, device: str | None) -> Iterator[None]:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from django import db
 
-from engines.base import BadTake, Cancelled
+from engines.base import BadTake, Cancelled, Share
 from speech import jobs
 from speech.casting import engine_refusals
 from speech.models import Job, Piece
@@ -39,6 +39,8 @@ class Take:
         self.meter = Meter()
         self._stopped = threading.Event()
         self._turns: Turns | None = None
+        self._awaited: set[Step] = set()
+        self._progress = threading.Condition()
         self._error: Exception | None = None
 
     def start(self, work: Callable[["Take"], None]) -> None:
@@ -49,25 +51,31 @@ class Take:
         self._stopped.set()
         if turns := self._turns:
             self._scheduler.drop(turns)
-            turns.on_done()
+        with self._progress:
+            self._progress.notify_all()
 
     def is_stopped(self) -> bool:
         return self._stopped.is_set()
 
-    def run(self, steps: list[Step], *, in_order: bool = True, yields: bool = False) -> None:
-        """Returns once they have all run. If one fails, so has the job."""
-        done = threading.Event()
-        guarded = [replace(step, run=partial(self._guarded, step.run)) for step in steps]
-        self._turns = Turns(self.job.user_id, guarded, in_order, done.set, yields=yields, owner=self)
+    def begin(self, steps: list[Step], *, in_order: bool = True, yields: bool = False) -> None:
+        self._awaited = set(steps)
+        guarded = [replace(step, run=partial(self._guarded, step)) for step in steps]
+        self._turns = Turns(self.job.user_id, guarded, in_order, yields=yields, owner=self)
         if not self.is_stopped():
             self._scheduler.add(self._turns)
-            done.wait()
+
+    def wait_for(self, step: Step | None) -> None:
+        """Returns once it has run. If any step fails, so has the job."""
+        with self._progress:
+            self._progress.wait_for(lambda: step not in self._awaited or self.is_stopped())
         if self.is_stopped():
             raise Cancelled
 
-    def call(self, lanes: Lanes, step: Callable[[int], Result], *, yields: bool = False) -> Result:
+    def call(self, lanes: Lanes, work: Callable[[Share], Result], *, yields: bool = False) -> Result:
         results: list[Result] = []
-        self.run([Step(lanes, lambda threads: results.append(step(threads)))], yields=yields)
+        step = Step(lanes, lambda threads: results.append(work(threads)))
+        self.begin([step], yields=yields)
+        self.wait_for(step)
         return results[0]
 
     def store(self, *pieces: Piece) -> None:
@@ -99,11 +107,14 @@ class Take:
             self._on_end()
             db.connections.close_all()
 
-    def _guarded(self, step: Callable[[int], None], threads: int) -> None:
+    def _guarded(self, step: Step, threads: Share) -> None:
         with self._catching_errors():
             db.close_old_connections()
             if not self.is_stopped():
-                step(threads)
+                step.run(threads)
+        with self._progress:
+            self._awaited.discard(step)
+            self._progress.notify_all()
 
     @contextmanager
     def _catching_errors(self) -> Iterator[None]:

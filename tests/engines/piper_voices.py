@@ -32,7 +32,9 @@ def real_runtime():
 
 def chunks(text, *, runtime=None, model=DEFAULT_VOICE, seed=1, threads=1, **fields):
     utterance = Utterance(text, model, "en", seed, **fields)
-    return list((runtime or real_runtime()).speak(utterance, threads=threads, cancelled=lambda: False))
+    return list(
+        (runtime or real_runtime()).speak(utterance, threads=lambda: threads, cancelled=lambda: False)
+    )
 
 
 def samples(text, **options):

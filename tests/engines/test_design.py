@@ -19,7 +19,7 @@ def heard(description, language="en", text="We were away a year ago, in early Ju
     """The median pitch in hertz and the length in seconds of what a listener would get."""
     made = designed(description, language)
     utterance = Utterance(text, "kokoro", language, 1, made.voice, speed=made.speed)
-    [chunk] = shared_runtime().speak(utterance, threads=1, cancelled=lambda: False)
+    [chunk] = shared_runtime().speak(utterance, threads=lambda: 1, cancelled=lambda: False)
     shaper = Shaper(RATE, pitch_semitones=made.pitch_semitones)
     samples = np.concatenate([shaper.push(chunk.samples), shaper.finish()])
     return pitch.Register.of(pitch.track(samples)).median_hz, len(samples) / RATE

@@ -50,7 +50,7 @@ def restore_threads():
 
 def speak(runtime, text, *, threads=1, cancelled=lambda: False, **options):
     utterance = Utterance(text, "kokoro", **{"language": "en", "seed": 1, "voice": "af_heart", **options})
-    chunks = list(runtime.speak(utterance, threads=threads, cancelled=cancelled))
+    chunks = list(runtime.speak(utterance, threads=lambda: threads, cancelled=cancelled))
     assert {(chunk.sample_rate, chunk.samples.dtype.name) for chunk in chunks} == {(RATE, "float32")}
     return np.concatenate([chunk.samples for chunk in chunks]), [w for chunk in chunks for w in chunk.words]
 

@@ -28,7 +28,7 @@ def fitted(samples, transcript, steps=None):
 
 def say(text, reference, language="en"):
     utterance = Utterance(text, "kokoro", language, 1, reference=reference)
-    [chunk] = shared_runtime().speak(utterance, threads=2, cancelled=lambda: False)
+    [chunk] = shared_runtime().speak(utterance, threads=lambda: 2, cancelled=lambda: False)
     return chunk.samples
 
 

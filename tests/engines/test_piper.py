@@ -51,7 +51,7 @@ def ours_and_original(path, length, allow_bf16=False, **speaker):
         speaker=2,
         speed=1,
         random=np.random.default_rng(0),
-        threads=1,
+        threads=lambda: 1,
         cancelled=lambda: False,
     )
     assert counts.sum() == len(actual)
@@ -158,7 +158,7 @@ def test_cancelling_stops_a_sentence_midway():
     asked = count()
     utterance = Utterance(SENTENCE, DEFAULT_VOICE, "en", 1)
     with pytest.raises(Cancelled):
-        next(real_runtime().speak(utterance, threads=1, cancelled=lambda: next(asked) > 1))
+        next(real_runtime().speak(utterance, threads=lambda: 1, cancelled=lambda: next(asked) > 1))
 
 
 def test_memory_levels_off_and_no_thread_is_left_to_spin():

@@ -50,7 +50,7 @@ def speak(settings, text="Hello there.", language="en", cancelled=lambda: False,
     mode = "clone" if "reference" in fields else "design" if "description" in fields else "custom"
     voice = catalog.voices()[0].id if mode == "custom" else ""
     utterance = Utterance(text, catalog.select(mode=mode).id, language, 7, voice, **fields)
-    [chunk] = catalog.runtime(1, Resident(0)).speak(utterance, threads=1, cancelled=cancelled)
+    [chunk] = catalog.runtime(1, Resident(0)).speak(utterance, threads=lambda: 1, cancelled=cancelled)
     return chunk
 
 
@@ -71,7 +71,7 @@ def test_changed_settings_take_effect_at_once(settings):
     current[0] = replace(settings, model="tts-1", voices=("alloy",), concurrency=9)
     assert ([voice.id for voice in catalog.voices()], runtime.lanes) == (["remote:alloy"], 9)
     with pytest.raises(Unavailable, match="no longer offers"):
-        next(runtime.speak(Utterance("Hi.", planned.id, "en", 1), threads=1, cancelled=lambda: False))
+        next(runtime.speak(Utterance("Hi.", planned.id, "en", 1), threads=lambda: 1, cancelled=lambda: False))
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,9 @@ def test_a_very_quiet_recording_is_heard():
 def test_the_language_is_detected():
     catalog, text = ensure_kokoro(), "La casa de mi madre es muy grande."
     utterance = Utterance(text, catalog.select(mode="custom", voice="ef_dora").id, "es", 0, "ef_dora")
-    (chunk,) = catalog.runtime(1, Resident(2**31)).speak(utterance, threads=1, cancelled=lambda: False)
+    (chunk,) = catalog.runtime(1, Resident(2**31)).speak(
+        utterance, threads=lambda: 1, cancelled=lambda: False
+    )
     heard = real_recognizer().transcribe(chunk.samples, chunk.sample_rate, threads=1)
     assert (words(heard.text), heard.language) == (words(text), "es")
 

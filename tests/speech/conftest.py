@@ -32,7 +32,7 @@ def render(lease):
     lines = [index for index, unit in enumerate(score.units) if isinstance(unit, Line)]
     if all(jobs.store_pieces(lease, piece(index)) for index in lines if index not in stored):
         with suppress(Cancelled):
-            assembly.finish(lease, job, score)
+            assembly.finish(lease, job, score, wait_for=lambda unit: None, measure=lambda: None)
 
 
 @pytest.fixture

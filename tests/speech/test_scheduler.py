@@ -3,6 +3,7 @@ import threading
 
 from engines.base import Runtime
 from speech.worker.scheduler import Scheduler, Step, Turns
+from tests.server import eventually
 
 
 class Lanes(Runtime):
@@ -26,7 +27,7 @@ class Rota:
             finish.wait(10)
 
         steps = [Step(self.runtime, run, size, urgent and not n) for n, size in enumerate(sizes)]
-        job = Turns(user_id, steps, in_order=urgent, on_done=lambda: None, **options)
+        job = Turns(user_id, steps, in_order=urgent, **options)
         self.scheduler.add(job)
         return job
 
@@ -34,7 +35,7 @@ class Rota:
         seen = []
         for _ in range(count):
             name, threads, finish = self.started.get(timeout=10)
-            seen.append((name, threads))
+            seen.append((name, threads()))
             finish.set()
         return seen
 
@@ -50,14 +51,18 @@ def test_users_take_turns_however_many_jobs_each_has():
 def test_a_first_streamed_unit_gets_every_core_and_the_rest_share():
     rota = Rota(lanes=2, cores=4)
     rota.add("stream", 1, [1, 1, 1], urgent=True)
-    assert [threads for _, threads in rota.run(3)] == [4, 2, 2]
+    assert [threads for _, threads in rota.run(2)] == [4, 2]
 
 
-def test_a_lone_sentence_gets_every_core_but_equal_ones_go_side_by_side():
-    lone, pair = Rota(lanes=2, cores=2), Rota(lanes=2, cores=2)
-    lone.add("lone", 1, [1])
-    pair.add("pair", 1, [1, 1])
-    assert lone.run(1) + pair.run(2) == [("lone", 2), ("pair", 1), ("pair", 1)]
+def test_a_sentence_uses_the_cores_of_empty_lanes_only_while_they_are_empty():
+    rota = Rota(lanes=2, cores=4)
+    rota.add("first", 1, [1])
+    _, threads, finish = rota.started.get(timeout=10)
+    assert threads() == 4
+    rota.add("second", 2, [1])
+    assert threads() == 2 and rota.run(1) == [("second", 2)]
+    eventually(lambda: threads() == 4)
+    finish.set()
 
 
 def test_a_dropped_job_starts_no_more_steps():

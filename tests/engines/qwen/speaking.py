@@ -22,7 +22,7 @@ def reference(seconds, transcript="", sample_rate=24000):
 
 
 def chunks(runtime, said, cancelled=lambda: False):
-    return runtime.speak(said, threads=1, cancelled=cancelled)
+    return runtime.speak(said, threads=lambda: 1, cancelled=cancelled)
 
 
 def say(runtime, said, cancelled=lambda: False):
