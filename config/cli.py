@@ -3,8 +3,7 @@
 import os
 import sys
 
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
+from config.say.terminal import hand_to_server
 
 
 def main() -> None:
@@ -14,6 +13,15 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # The database and the recordings are private to the account that runs the server.
     os.umask(0o077)
+    if sys.argv[1:2] == ["say"]:
+        hand_to_server(sys.argv[2:])
+    _run_in_django()
+
+
+def _run_in_django() -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
     try:
         # Django would swallow a bad setting and report an unknown command instead.
         import config.settings  # noqa: F401

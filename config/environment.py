@@ -1,6 +1,5 @@
 """Strict readers for the VOICEBOOTH_* variables. A bad value stops the boot and names the variable."""
 
-import os
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,8 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from config import variables
+from config.variables import text
 from system.origins import clean_origin
 
 
@@ -18,16 +19,12 @@ def _refuse(name: str, expected: str) -> NoReturn:
     raise ImproperlyConfigured(f"VOICEBOOTH_{name} must be {expected}.")
 
 
-def text(name: str, default: str = "") -> str:
-    return os.environ.get(f"VOICEBOOTH_{name}", default).strip()
-
-
 def items(name: str, default: str = "") -> list[str]:
     return [item.strip() for item in text(name, default).split(",") if item.strip()]
 
 
 def folder(name: str, default: Path) -> Path:
-    path = Path(text(name) or default).expanduser().resolve()
+    path = variables.path(name, default)
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import platformdirs
 import psutil
 from django.http.request import split_domain_port
 
 from config import environment
+from config.variables import default_data_dir
 
 BASE_DIR = Path(__file__).resolve().parent.parent
-DATA_DIR = environment.folder("DATA_DIR", platformdirs.user_data_path("voicebooth"))
+DATA_DIR = environment.folder("DATA_DIR", default_data_dir())
 MODELS_DIR = environment.folder("MODELS_DIR", DATA_DIR / "models")
 BASE_URL = environment.origin("BASE_URL")
 ALLOWED_ORIGINS = environment.origins("ALLOWED_ORIGINS")

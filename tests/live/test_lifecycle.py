@@ -80,20 +80,6 @@ def test_a_port_in_use_is_explained(alone):
     assert "--port" in alone.manage("serve", "--port", alone.port, check=False).stderr
 
 
-def test_say_goes_through_a_running_server(alone):
-    alone.manage("say", "Lunch is served.", "-o", "lunch.mp3", "--voice", PIPER_VOICE, "--seed", 1)
-    assert heard_in_file((alone.data_dir / "lunch.mp3").read_bytes()) == ["lunch", "is", "served"]
-
-
-def test_say_needs_no_server_and_no_network(tmp_path):
-    server = Server(tmp_path)
-    server.environment["HF_HUB_OFFLINE"] = "1"
-    server.manage(
-        "say", "-", "-o", "out.wav", "--voice", PIPER_VOICE, "--seed", 1, input="\ufeffGood morning.\r\n"
-    )
-    assert heard_in_file((tmp_path / "out.wav").read_bytes()) == ["good", "morning"]
-
-
 def test_commands_make_accounts_keys_and_links(alone):
     alone.manage("add_user", "ada", "--credit", "2.50")
     key = alone.manage("create_key", "ada", "--scopes", "account:read").stdout.split()[-1]

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from config.launcher import run_web
+from config.say.service import offer_say
 from config.supervisor import stop_with_supervisor
 from voices.lists import follow_voice_lists
 
@@ -20,4 +21,5 @@ class Command(BaseCommand):
         if supervised:
             stop_with_supervisor()
         follow_voice_lists()
+        offer_say()
         run_web(socket.socket(fileno=descriptor))
