@@ -6,6 +6,7 @@ import logging
 import pydantic_core
 from django import db
 from django.conf import settings
+from mcp.server.streamable_http import check_accept_headers
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -83,7 +84,9 @@ class Endpoint:
         caller, tool = admitted
         current_caller.set(caller)
         # Only events carry progress and notice a dropped connection, but they cost more.
-        await (self._plain if tool and not tool.waits else self._events)(scope, replay, send)
+        _, takes_events = check_accept_headers(request)
+        wants_events = takes_events and (tool is None or tool.waits)
+        await (self._events if wants_events else self._plain)(scope, replay, send)
 
     def _admit(self, request: Request, body: bytes) -> tuple[Caller, Tool | None] | Response:
         headers = request.headers

@@ -211,3 +211,12 @@ def test_a_control_that_the_engine_lacks_is_refused_by_name(owner, control):
     error = owner.call("talk_advanced", request={"text": "Hello."} | control)["error"]
     assert error["code"] == "INVALID_ARGUMENT" and error["message"].startswith(*control)
     assert not owner.jobs.exists()
+
+
+def test_a_client_that_takes_only_json_gets_json(owner):
+    def send(message):
+        return owner.http.post("/mcp/", json=message, headers={"Accept": "application/json"}).json()["result"]
+
+    assert send(INITIALIZE)["serverInfo"]
+    call = {"method": "tools/call", "params": {"name": "talk_simple", "arguments": {"text": "Hello."}}}
+    assert send(INITIALIZE | call)["structuredContent"]["duration_seconds"] > 0
