@@ -14,6 +14,10 @@ Weights = NDArray[np.float32]
 Operand = str | int | list[int] | NDArray[Any]  # a tensor's name, or a constant
 
 
+class Unfamiliar(Exception):
+    """The nodes are not those of the network that Piper trains."""
+
+
 class Builder:
     def __init__(self, constants: Constants) -> None:
         self.nodes: list[onnx.NodeProto] = []

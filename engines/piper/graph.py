@@ -3,42 +3,54 @@
 Nodes are recognised by their type and wiring, since names differ from one export to the next.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
 
-from engines.piper import stages
-from engines.piper.builder import (
-    Builder,
-    Constants,
-    attribute,
-    float_input,
-    is_plain_conv,
-    taps_of,
-    weights_of,
-)
-from engines.piper.winograd import winograd
+from engines.piper import couplings, stages
+from engines.piper.builder import Builder, Constants, Unfamiliar, attribute, float_input
 
 NOISE_INPUTS = ("duration_noise", "sound_noise")
-_FEWEST_TAPS_WORTH_REWRITING = 5  # with fewer, reading the larger weights costs more than it saves
 
 
-def rewrite(path: Path) -> tuple[bytes, list[stages.Stage]]:
-    """The front of the model, and the stages that turn its first output, [time, channels], into samples.
+@dataclass(frozen=True)
+class Parts:
+    """The front also takes "speed" (at most 1) and NOISE_INPUTS. It gives each phoneme id's length in frames,
+    then [time, channels] for the flow, then any terms for the speaker.
 
-    The front also takes "speed" (at most 1) and NOISE_INPUTS.
-    Its second output is each phoneme id's length in frames.
-    A vocoder of an unfamiliar shape stays in the front, and there are then no stages.
+    A model of an unfamiliar shape stays whole in the front, which then gives samples.
     """
+
+    front: bytes
+    flow: couplings.Flow | None = None
+    vocoder: Sequence[stages.Stage] = ()
+
+
+def rewrite(path: Path) -> Parts:
     model = onnx.load(path, load_external_data=False)
     constants, nodes = _separate_constants(model.graph)
-    start = next((index for index, node in enumerate(nodes) if node.op_type == "ConvTranspose"), None)
-    if start and nodes[-1].op_type == "Unsqueeze":  # which only adds an axis
-        with suppress(stages.Unfamiliar):
-            vocoder = stages.read(nodes[start:-1], constants)
-            return _front(nodes[:start], nodes[start].input[0], constants, model), vocoder
-    return _front(nodes, model.graph.output[0].name, constants, model), []
+    try:
+        flow_at, vocoder_at = _cuts(nodes)
+        flow, of_speaker = couplings.read(nodes[flow_at:vocoder_at], constants)
+        vocoder = stages.read(nodes[vocoder_at:-1], constants)
+    except Unfamiliar:
+        return Parts(_front(nodes, [model.graph.output[0].name], constants, model))
+    outputs = [nodes[flow_at].input[0], *(node.output[0] for node in of_speaker)]
+    return Parts(_front(nodes[:flow_at] + of_speaker, outputs, constants, model), flow, vocoder)
+
+
+def _cuts(nodes: list[onnx.NodeProto]) -> tuple[int, int]:
+    """The flow starts by reversing the channels, after the last noise. The last node only adds an axis."""
+    types = [node.op_type for node in nodes]
+    with suppress(ValueError):
+        flow_at = types.index("Slice", len(types) - types[::-1].index("RandomNormalLike"))
+        vocoder_at = types.index("ConvTranspose", flow_at) - 1
+        if (types[vocoder_at], types[-1]) == ("LeakyRelu", "Unsqueeze"):
+            return flow_at, vocoder_at
+    raise Unfamiliar
 
 
 def _separate_constants(graph: onnx.GraphProto) -> tuple[Constants, list[onnx.NodeProto]]:
@@ -56,7 +68,9 @@ def _separate_constants(graph: onnx.GraphProto) -> tuple[Constants, list[onnx.No
     return constants, nodes
 
 
-def _front(nodes: list[onnx.NodeProto], features: str, constants: Constants, model: onnx.ModelProto) -> bytes:
+def _front(
+    nodes: list[onnx.NodeProto], outputs: list[str], constants: Constants, model: onnx.ModelProto
+) -> bytes:
     graph = Builder(constants)
     draws = [node for node in nodes if node.op_type == "RandomNormalLike"]
     noise = {node.output[0]: name for node, name in zip(draws, NOISE_INPUTS, strict=True)}
@@ -66,14 +80,11 @@ def _front(nodes: list[onnx.NodeProto], features: str, constants: Constants, mod
             _take_noise(graph, node, noise[node.output[0]])
         elif node.output[0] == frames:
             _retime(graph, node)
-        elif is_plain_conv(node, constants) and taps_of(node, constants) >= _FEWEST_TAPS_WORTH_REWRITING:
-            y = _convolve(graph, node, _time_first(graph, node.input[0]))
-            graph.op("Unsqueeze", graph.op("Transpose", y, perm=[1, 0]), [0], output=node.output[0])
         else:
             graph.nodes.append(node)
     inputs = [each for each in model.graph.input if each.name not in constants]
     inputs += [float_input("speed"), *(float_input(name, f"{name}_size") for name in NOISE_INPUTS)]
-    return graph.serialize(inputs, [_time_first(graph, features), frames], model)
+    return graph.serialize(inputs, [frames, _time_first(graph, outputs[0]), *outputs[1:]], model)
 
 
 def _time_first(graph: Builder, x: str) -> str:
@@ -95,8 +106,3 @@ def _retime(graph: Builder, ceil: onnx.NodeProto) -> None:
     edges = [ends, graph.op("Sub", ends, frames)]
     scaled = [graph.op("Ceil", graph.op("Div", edge, "speed")) for edge in edges]
     graph.op("Sub", *scaled, output=ceil.output[0])
-
-
-def _convolve(graph: Builder, node: onnx.NodeProto, x: str) -> str:
-    [dilation] = attribute(node, "dilations", [1])
-    return winograd(graph, x, *weights_of(node, graph.constants), dilation)

@@ -9,12 +9,15 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from engines.base import Cancelled, Samples, Share
+from engines.devices import use_threads
 from engines.kernels.convolution import best_cpu_dtype
 from engines.piper import graph
+from engines.piper.flow import Flow
 from engines.piper.vocoder import Stage
 
 # Pools are repeated to fill a tensor. Prime sizes keep the repeats from lining up across channels.
 _NOISE_SIZES = (4_099, 65_537)
+_MOST_FLOW_THREADS = 4  # a sentence has no work for more
 
 
 def session(model: bytes | Path) -> onnxruntime.InferenceSession:
@@ -30,9 +33,10 @@ def session(model: bytes | Path) -> onnxruntime.InferenceSession:
 
 class Network:
     def __init__(self, path: Path, *, allow_bf16: bool) -> None:
-        front, stages = graph.rewrite(path)
-        self._front = session(front)
-        self._stages = [Stage(stage, best_cpu_dtype(allow_bf16)) for stage in stages]
+        parts, dtype = graph.rewrite(path), best_cpu_dtype(allow_bf16)
+        self._front = session(parts.front)
+        self._flow = parts.flow and Flow(parts.flow, dtype)
+        self._stages = [Stage(stage, dtype) for stage in parts.vocoder]
         self._takes_speaker = any(each.name == "sid" for each in self._front.get_inputs())
 
     def run(
@@ -57,7 +61,10 @@ class Network:
             inputs[name] = random.standard_normal(size, np.float32)
         if self._takes_speaker:
             inputs["sid"] = np.array([speaker], np.int64)
-        rows, frames = self._front.run(None, inputs)
+        frames, rows, *of_speaker = self._front.run(None, inputs)
+        if self._flow:
+            use_threads(min(threads(), _MOST_FLOW_THREADS))
+            rows = self._flow.run(rows, of_speaker)
         for stage in self._stages:
             if cancelled():
                 raise Cancelled

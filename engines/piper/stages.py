@@ -7,13 +7,17 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from engines.piper.builder import Constants, Weights, attribute, has_plain_weights, is_plain_conv, weights_of
+from engines.piper.builder import (
+    Constants,
+    Unfamiliar,
+    Weights,
+    attribute,
+    has_plain_weights,
+    is_plain_conv,
+    weights_of,
+)
 
 _CHANNEL_STEP = 16  # the widest vector
-
-
-class Unfamiliar(Exception):
-    """The nodes are not those of a HiFi-GAN."""
 
 
 @dataclass
@@ -57,7 +61,7 @@ class _Signal:
 
 
 def read(nodes: list[onnx.NodeProto], constants: Constants) -> list[Stage]:
-    """`nodes` run from the first upsampling to the tanh."""
+    """`nodes` run from the activation before the first upsampling to the tanh."""
     readers = Counter(name for node in nodes for name in node.input)
     signals, stages = {nodes[0].input[0]: _Signal(None)}, list[Stage]()
     for node in nodes[:-1]:
@@ -68,12 +72,12 @@ def read(nodes: list[onnx.NodeProto], constants: Constants) -> list[Stage]:
             stages.append(_upsampling(node, constants, signal))
             signals.clear()
             result = _Signal(stages[-1].layers[0])
-        elif is_plain_conv(node, constants):
+        elif stages and is_plain_conv(node, constants):
             weight, bias = weights_of(node, constants)
             [dilation], layers = attribute(node, "dilations", [1]), stages[-1].layers
             layers.append(Layer(weight * signal.scale, bias, dilation, signal.slope, signal.index))
             result = _Signal(layers[-1], len(layers) - 1)
-        elif node.op_type == "Add":
+        elif stages and node.op_type == "Add":
             result = _sum([(signals.get(name), readers[name]) for name in node.input], stages[-1])
         else:
             result = _pointwise(node, constants, signal)

@@ -15,7 +15,7 @@ from engines.piper import stages
 
 Rows = NDArray[np.float32]
 
-_TILE_VALUES = 2**17  # of a stage's signals: few enough for the cache
+_TILE_VALUES = 2**18  # of a stage's signals: few enough for the cache
 _LEAST_TILE_REACHES = 24  # so that the overlaps cost little
 
 

@@ -71,6 +71,8 @@ def export_untrained(path, *, upsample_kernels=(16, 4), channels=64):
         model.eval().dec.remove_weight_norm()
         for weights in model.dec.parameters():
             weights.normal_(0, 0.07)
+        for coupling in model.flow.flows[::2]:
+            coupling.post.weight.normal_(0, 1)  # it starts at zero, which would leave the flow untested
 
         def forward(ids, lengths, scales, sid):
             noise, length, noise_w = scales[0], scales[1], scales[2]

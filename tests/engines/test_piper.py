@@ -77,14 +77,14 @@ def test_the_quickest_precision_sounds_the_same():
 
 @pytest.mark.parametrize("length", [1, 200])
 def test_so_does_one_with_speakers_and_wide_kernels(untrained, length):
-    assert len(graph.rewrite(untrained)[1]) == 2
+    assert len(graph.rewrite(untrained).vocoder) == 2
     assert decibels_above_difference(untrained, length, sid=np.array([2])) > 65
 
 
 @pytest.mark.parametrize("shape", [{"upsample_kernels": (24, 4)}, {"channels": 24}])
 def test_an_unfamiliar_vocoder_runs_as_it_is(tmp_path, shape):
     path = export_untrained(tmp_path / "voice.onnx", **shape)
-    assert graph.rewrite(path)[1] == []
+    assert graph.rewrite(path).flow is None
     assert decibels_above_difference(path, 40, sid=np.array([2])) > 65
 
 
