@@ -17,7 +17,11 @@ from system.models import System
 # Each endpoint's switch in System, its path and what it is for.
 _ENDPOINTS = {
     "mcp_enabled": ("/mcp/", "Standard", "Speech, voices and your library. Right for most assistants."),
-    "mcp_advanced_enabled": ("/mcp/advanced/", "Advanced", "Adds SSML, sampling controls and voice design."),
+    "mcp_advanced_enabled": (
+        "/mcp/advanced/",
+        "Advanced",
+        "Adds voice design, cloning from a URL and sampling controls.",
+    ),
 }
 
 

@@ -12,7 +12,7 @@ from engines.base import Voice
 from speech.casting import cast, engine_refusals
 from speech.directory import ByVoiceId, Labels, VoiceDetail, check_labels, find_voice, get_voice
 from speech.models import Job, Keep
-from speech.previews import previews_of, sample_text
+from speech.previews import previews_of, sample_text, too_big_to_preview
 from speech.receipts import Receipt
 from speech.request import Language, Location, Seed, SpeechRequest
 from speech.saved_voices import Description, Name, Profile, Tags, describe
@@ -158,7 +158,7 @@ def _submit_preview(caller: Caller, voice_id: str) -> Job | None:
         return None
     if "+" in voice.id:
         raise invalid("A blend has no preview. Say something with it instead.")
-    if isinstance(voice, Voice) and voice.engine == "qwen" and not builtin.is_ready(voice):
+    if isinstance(voice, Voice) and too_big_to_preview(voice.engine, is_ready=builtin.is_ready(voice)):
         raise invalid(
             "This voice takes gigabytes to download, which is too much for a preview. Speak with it first."
         )

@@ -26,5 +26,10 @@ def sample_text(language: str) -> str:
     return _SAMPLES.get(language, "1, 2, 3, 4, 5, 6, 7, 8, 9, 10.")
 
 
+def too_big_to_preview(engine: str, *, is_ready: bool) -> bool:
+    """Qwen's models take gigabytes, which is too much to fetch for a preview."""
+    return engine == "qwen" and not is_ready
+
+
 def previews_of(voice_id: str) -> QuerySet[Recording]:
     return Recording.objects.filter(keep=Keep.PREVIEW, voice_id=voice_id)

@@ -11,10 +11,14 @@ from django.utils.text import capfirst
 from django.utils.timesince import timesince
 
 from accounts.money import to_micros, usd
+from speech.directory import ListedVoice
 from speech.models import Job, Keep
+from speech.previews import too_big_to_preview
 from speech.script import languages
+from system.commands import command_line
 
 register = template.Library()
+register.simple_tag(command_line)
 
 _HUES = 12
 _FIRST_TABS = ["System", "User", "Job", "Recording", "VoiceProfile"]
@@ -45,6 +49,11 @@ def clock(seconds: float) -> str:
 def hue(voice_id: str) -> str:
     """The class that gives a voice the same colours on every page."""
     return f"hue-{zlib.crc32(voice_id.encode()) % _HUES}"
+
+
+@register.filter
+def can_preview(voice: ListedVoice) -> bool:
+    return not too_big_to_preview(voice.engine, is_ready=voice.status == "ready")
 
 
 @register.filter
