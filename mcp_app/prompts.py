@@ -15,14 +15,15 @@ Narrate this video with Voicebooth, one voiceover for each scene.
 
 1. Choose one voice with list_voices, and keep it for every scene. I would like: {voice or "whatever suits it"}.
 2. Call estimate_voiceover for each scene. Read spoken_text, and correct any misread name with set_pronunciation. \
-Tell me the total price if it is more than the balance.
+Tell me if the total price is more than the balance, unless get_account says unlimited_credit.
 3. Call generate_voiceover for each scene with a fresh request_id, wait_seconds=50 and verify=true. Keep my words \
 as they are. If a scene has a fixed length, pass target_seconds; if that is refused, propose the cut or addition \
 that the error names and wait for my answer.
 4. If a receipt lists differences under verification, or I change a line, call retake_voiceover on that scene. \
 It keeps, and does not charge for, the other sentences.
 5. Give me a table of the scenes: the recording's id, its seconds, its start in the whole video, and its audio and \
-caption links. If you can save files, download them now, since links last two hours.
+caption links. Each scene's captions count from its own start. If you can save files, download them now, since \
+links last two hours.
 
 The scenes:
 

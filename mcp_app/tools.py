@@ -34,6 +34,14 @@ class PlainSchema(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def nullable_schema(self, schema: Any) -> dict[str, Any]:
+        """Clients show a field's own description, not one inside its `anyOf`."""
+        nullable = super().nullable_schema(schema)
+        for choice in nullable.get("anyOf", ()):
+            if "description" in choice:
+                nullable["description"] = choice.pop("description")
+        return nullable
+
 
 def _effects(
     *, read_only: bool = False, destructive: bool = False, idempotent: bool = False, open_world: bool = False

@@ -45,7 +45,10 @@ class Account(BaseModel):
 
 @needs("account:read")
 def get_account(caller: Caller, _: NoArguments) -> Account:
-    """The connected account, its balance, the prices and the limits. Free."""
+    """The connected account, its balance, the prices and the limits. Free.
+
+    With unlimited_credit, the balance only counts what has been used, and stops nothing.
+    """
     user, system, cap = caller.user, System.current(), caller.monthly_cap_micros
     return Account(
         id=str(user.pk),

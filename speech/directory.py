@@ -36,7 +36,10 @@ class Labels(Arguments):
 
 class VoiceQuery(PagedQuery, Labels):
     search: str = Field(
-        "", max_length=200, description="Words to find in a voice's id, name, language or labels."
+        "",
+        max_length=200,
+        description="Words that must all be in a voice's id, name, language or labels, such as “british female”. "
+        "Few built-in voices are labelled by mood or manner.",
     )
     language: str = Field("", max_length=50, description="A name or code.")
 

@@ -24,7 +24,7 @@ def recast(user: User, recording: Recording, text: str | None, again: Collection
     transcript = recording.transcript
     making = transcript.making
     if not making:
-        raise invalid("Only a saved voiceover can be retaken. Make one with generate_voiceover.")
+        raise invalid("Only a saved voiceover can be retaken. Record the script as a voiceover first.")
     asked = making["request"] | {"text": text or transcript.text, "target_seconds": None}
     score = cast(user, SpeechRequest.model_construct(**asked), earlier=making["voices"])
     if again and max(again) > score.steps:
@@ -46,7 +46,7 @@ def recast(user: User, recording: Recording, text: str | None, again: Collection
         raise invalid("Nothing would change. Send an edited text, or the numbers of sentences to say again.")
     notes = [
         f"{engine.title()} says the same words much the same way each time. To change how a sentence sounds, "
-        "change its words or punctuation, or use set_pronunciation."
+        "change its words or punctuation, or set a word's pronunciation."
         for engine in sorted(repeated_by)
         if not catalogs()[engine].improvises
     ]

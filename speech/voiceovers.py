@@ -46,7 +46,8 @@ RequestId = Annotated[
     str,
     Field(
         pattern=r"^[!-~]{1,128}$",
-        description="Your own name for this take, such as a UUID. Use a fresh one for each new take.",
+        description="Your own name for a request, such as a UUID: a fresh one for new work, and the same one "
+        "to repeat, check or cancel it.",
     ),
 ]
 WaitSeconds = Annotated[
@@ -65,7 +66,7 @@ class Narration(Arguments):
     instruct: str = Field(
         "", max_length=1500, description="How to deliver it, for voices that take direction."
     )
-    seed: Seed | None = None
+    seed: Seed | None = Field(None, description="The same seed gives the same audio. Null: a random one.")
     normalize: Normalize = True
     normalize_loudness: bool = Field(False, description="Bring the whole recording to -16 LUFS.")
     output_format: AudioFormat = "wav"
@@ -134,7 +135,10 @@ class Deleted(BaseModel):
 
 @needs("voices:read", "account:read")
 def estimate_voiceover(caller: Caller, narration: Narration) -> Estimate:
-    """Check a script and voice, and get the price, the rough length and the words as they will be said. Free."""
+    """Check a script and voice, and get the price, the rough length and the words as they will be said. Free.
+
+    An operator needs no credit, so their balance may be negative: see unlimited_credit in get_account.
+    """
     score = narration.score(caller)
     require_worker(score.engines)
     return Estimate(
@@ -224,7 +228,7 @@ def find_recording(caller: Caller, recording_id: str) -> Recording:
     own = Recording.available().filter(user=caller.user).exclude(keep=Keep.PREVIEW)
     recording = own.select_related("job").filter(pk=recording_id).first()
     if recording is None:
-        raise not_found("There is no such recording. list_voiceovers shows those that are saved.")
+        raise not_found("There is no such recording in this account. It may have been deleted.")
     return recording
 
 

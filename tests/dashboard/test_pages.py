@@ -155,7 +155,7 @@ def test_a_bad_search_says_what_is_wrong(client, query, complaint):
 @pytest.mark.parametrize("zone", ["Mars/Olympus", "Europe", "../zoneinfo/UTC"])
 def test_an_unknown_time_zone_means_utc(client, zone):
     client.cookies["voicebooth_zone"] = zone
-    assert "Days are in UTC time" in client.get(reverse("history")).text
+    assert "Time zone: UTC." in client.get(reverse("history")).text
 
 
 def test_each_language_is_offered_once_and_by_name(client):
@@ -187,3 +187,14 @@ def test_a_pronunciation_is_saved_and_removed(client):
     assert Pronunciation.objects.get().say_as == "sequel"
     client.post(reverse("pronunciations"), {"word": "SQL"})
     assert not Pronunciation.objects.exists()
+
+
+def test_a_voice_too_big_to_fetch_has_no_preview_button(client):
+    for search, name, has_button in [("ryan qwen", "Ryan", False), ("af_bella", "Bella", True)]:
+        page = client.get(reverse("voices"), {"search": search}).text
+        assert name in page and (f"Preview {name}" in page) == has_button
+
+
+def test_a_missing_recording_is_explained_without_naming_a_tool(client):
+    reply = client.get(reverse("recording", args=["gone"]))
+    assert "may have been deleted" in reply.text and "list_voiceovers" not in reply.text

@@ -1,9 +1,13 @@
 import asyncio
+import json
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx2
 import pytest
 
+from mcp_app.tools import TOOLS
 from speech.models import Job
 from system.models import System
 from tests.listener import heard_in_file
@@ -65,7 +69,8 @@ def test_a_take_reports_rising_progress_and_returns_a_small_result(server, owner
 
 
 @pytest.mark.parametrize("version", ["2025-06-18", "2026-07-28"])
-def test_a_dropped_connection_stops_the_talk_and_costs_nothing(owner, version):
+@pytest.mark.parametrize("accept", [ACCEPT["Accept"], "application/json"])
+def test_a_dropped_connection_stops_the_talk_and_costs_nothing(owner, version, accept):
     before = owner.balance
     meta = {
         "progressToken": 1,
@@ -77,13 +82,17 @@ def test_a_dropped_connection_stops_the_talk_and_costs_nothing(owner, version):
         "arguments": {"text": LONG_TEXT},
         "_meta": meta if version > "2026" else {"progressToken": 1},
     }
-    headers = ACCEPT | {
+    headers = {
+        "Accept": accept,
+        "Authorization": f"Bearer {owner.key}",
+        "Content-Type": "application/json",
         "MCP-Protocol-Version": version,
         "Mcp-Method": "tools/call",
         "Mcp-Name": "talk_simple",
     }
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    with owner.http.stream("POST", "/mcp/", json=message, headers=headers):
+    with closing(HTTPConnection("127.0.0.1", owner.server.port)) as connection:
+        connection.request("POST", "/mcp/", json.dumps(message), headers)
         eventually(lambda: owner.jobs.filter(sentences_done__gt=0).exists())
     eventually(lambda: owner.jobs.get().is_finished)
     assert (owner.jobs.get().status, owner.balance) == (Job.Status.CANCELLED, before)
@@ -220,3 +229,8 @@ def test_a_client_that_takes_only_json_gets_json(owner):
     assert send(INITIALIZE)["serverInfo"]
     call = {"method": "tools/call", "params": {"name": "talk_simple", "arguments": {"text": "Hello."}}}
     assert send(INITIALIZE | call)["structuredContent"]["duration_seconds"] > 0
+
+
+def test_an_optional_argument_is_described_where_clients_look():
+    [tool] = [tool for tool in TOOLS if tool.name == "generate_voiceover"]
+    assert "within 2%" in tool.definition.input_schema["properties"]["target_seconds"]["description"]

@@ -80,6 +80,7 @@ def test_sentences_are_said_again_by_number_or_for_a_new_pronunciation(owner):
     receipt = replies[0].json()
     assert replies[1].json()["voiceover"]["id"] == receipt["voiceover"]["id"]
     assert "much the same way" in receipt["notes"][0]
+    assert "set_pronunciation" not in receipt["notes"][0]  # the dashboard shows it too
     old, new = sentences_of(owner, first), sentences_of(owner, receipt["voiceover"])
     assert old[0] != new[0] and old[1:] == new[1:]
 
