@@ -1,6 +1,7 @@
 """Fetching model files ahead of their first use, with progress on the terminal."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -8,6 +9,7 @@ from django.conf import settings
 from tqdm import tqdm
 
 from engines.base import EngineError, Progress, Voice
+from system.commands import command_line
 from system.models import System
 from voices.builtin import find_voice, is_ready, model_of, ready_models
 from voices.engines import catalogs
@@ -39,8 +41,11 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def fetch_model(engine: str, model: str) -> None:
+    catalog = catalogs()[engine]
+    if not catalog.is_ready(model):  # small files have no bars, and Kokoro starts with dozens
+        print(f"Downloading {model}…", file=sys.stderr, flush=True)
     with progress_bars() as progress:
-        catalogs()[engine].fetch(model, progress)
+        catalog.fetch(model, progress)
     ready_models.cache_clear()
 
 
@@ -67,7 +72,8 @@ def ensure_default_voice(*, gpu: bool, try_better: bool = False) -> Voice | None
         try:
             fetch_model(voice.engine, model_of(voice))
         except EngineError as error:
-            logger.warning("Going on without %s. %s", voice.engine.title(), error)
+            how = f"Run a command as `{command_line('COMMAND')}`."
+            logger.warning("Going on without %s. %s %s", voice.engine.title(), str(error), how)
         else:
             return voice
     return None

@@ -49,6 +49,13 @@ def test_the_first_start_is_closed_and_prints_a_link_that_works_once(alone, http
     assert (alone.data_dir / "secret_key").stat().st_mode & 0o077 == 0
 
 
+def test_a_later_start_tells_an_operator_with_no_password_how_to_get_back_in(tmp_path):
+    with Server(tmp_path, "--no-worker", ENGINES="piper") as server:
+        httpx2.get(re.search(r"http\S+/sign-in/\S+", server.log)[0])
+    with server:
+        assert "./run manage sign_in_link operator" in server.log and "/sign-in/" not in server.log
+
+
 def test_the_web_process_loads_no_model_runtime(alone, http):
     http.post("/tts/stream", json={"text": "Hello.", "voice": PIPER_VOICE})
     [web] = alone.processes("web")
@@ -116,7 +123,5 @@ def test_the_wheel_serves_speech_from_another_folder(tmp_path):
             server.operator_key(), "talk_simple", {"text": "Good morning.", "voice_id": PIPER_VOICE}
         )
         assert heard_in_file(httpx2.get(link["download_url"]).content) == ["good", "morning"]
-        assert (
-            httpx2.get(f"{server.url}/static/voicebooth.css").is_success
-            and httpx2.get(f"{server.url}/sign-in/").is_success
-        )
+        assert httpx2.get(f"{server.url}/static/voicebooth.css").is_success
+        assert "<code>voicebooth sign_in_link operator" in httpx2.get(f"{server.url}/sign-in/").text

@@ -15,6 +15,7 @@ from accounts.users import ensure_operator, sign_in_url
 from config import environment
 from config.management import base
 from config.supervisor import Child
+from system.commands import command_line
 from system.models import System, Worker
 from system.origins import DEFAULT_PORT, last_origin, remember_address
 
@@ -25,8 +26,8 @@ class Command(base.Command):
     help = "Run Voicebooth: the web process and a worker, restarting either if it dies."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=DEFAULT_PORT)
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s")
         parser.add_argument("--mcp", action="store_true", help="switch both MCP endpoints on")
         parser.add_argument("--no-worker", action="store_true", help="leave speech to `worker` processes")
 
@@ -57,11 +58,13 @@ class Command(base.Command):
             mcp = (
                 f"{origin}/mcp/"
                 if system.mcp_enabled
-                else "off (start with --mcp, or see System in the admin)"
+                else "off (start with --mcp, or switch it on under Connect)"
             )
             lines = [f"Voicebooth is running at {origin}/", f"  MCP: {mcp}"]
             if operator.last_login is None:
                 lines.append(f"  Sign in as {operator} (works once): {sign_in_url(operator, origin)}")
+            elif not operator.has_usable_password():
+                lines.append(f"  For a new sign-in link: {command_line(f'sign_in_link {operator}')}")
             self.stdout.write("\n".join(lines))
             self.stdout.flush()
             return True
