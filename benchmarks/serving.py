@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import httpx2
 import numpy as np
 import soundfile
 from anyio.from_thread import start_blocking_portal
@@ -46,8 +47,17 @@ class Doors:
         waiting = {"request_id": new_id(), "wait_seconds": 50}
         receipt = self.tool(tool, **waiting, **arguments)
         while receipt["outcome"] == "pending":
-            receipt = self.tool("get_voiceover", **waiting)
+            receipt = self.tool("get_voice_clone" if tool == "clone_voice" else "get_voiceover", **waiting)
         return receipt
+
+    def posted(self, client: httpx2.Client, path: str, **fields: Any) -> dict[str, Any]:
+        """The receipt of a durable request by REST, from a program's client or the dashboard's."""
+        waiting = {"request_id": new_id(), "wait_seconds": 50}
+        while True:
+            receipt = client.post(path, json=waiting | fields).raise_for_status().json()
+            if receipt["outcome"] != "pending":
+                assert receipt["status"] == "completed", receipt
+                return receipt
 
     def download(self, url: str) -> bytes:
         return self.http.get(url).raise_for_status().content
@@ -72,13 +82,11 @@ class Doors:
 
     def studio(self, text: str, voice: str) -> bytes:
         """The dashboard's own requests, without a browser."""
-        order = {"request_id": new_id(), "text": text, "voice_id": voice, "live": True}
-        self.browser.post("/api/voiceovers", json=order).raise_for_status()
-        return self.browser.get(f"/api/live/{order['request_id']}").raise_for_status().content
+        return self.browser.get(self._live(text, voice)).raise_for_status().content
 
-    def say(self, text: str, voice: str) -> bytes:
+    def say(self, text: str, voice: str, *options: str) -> bytes:
         file = Path(self.server.data_dir, "said.wav")
-        self.server.manage("say", text, "--voice", voice, "-o", file)
+        self.server.manage("say", text, "--voice", voice, "-o", file, *options)
         return file.read_bytes()
 
     def first_audio(self, text: str, voice: str, *, openai: bool = False, to_the_end: bool = True) -> float:
@@ -88,8 +96,21 @@ class Doors:
             path, body = "/v1/audio/speech", {"input": text, "response_format": "pcm"}
         started = time.perf_counter()
         with self.http.stream("POST", path, json=body | {"voice": voice}) as response:
-            arrivals = (time.perf_counter() for data in response.raise_for_status().iter_bytes() if data)
-            return (min(arrivals) if to_the_end else next(arrivals)) - started
+            return (min if to_the_end else next)(_arrivals(response)) - started
+
+    def first_audio_in_studio(self, text: str, voice: str) -> float:
+        started = time.perf_counter()
+        with self.browser.stream("GET", self._live(text, voice)) as response:
+            return min(_arrivals(response)) - started
+
+    def _live(self, text: str, voice: str) -> str:
+        order = {"request_id": new_id(), "text": text, "voice_id": voice, "live": True}
+        self.browser.post("/api/voiceovers", json=order).raise_for_status()
+        return f"/api/live/{order['request_id']}"
+
+
+def _arrivals(response: httpx2.Response) -> Iterator[float]:
+    return (time.perf_counter() for data in response.raise_for_status().iter_bytes() if data)
 
 
 @contextmanager

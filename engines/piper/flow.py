@@ -21,14 +21,12 @@ class Flow:
     def run(self, frames: Weights, speaker: Sequence[Weights]) -> Weights:
         """`speaker` is empty, or holds what to add in each coupling and at the end."""
         x = torch.from_numpy(frames)
-        *shifts, last = [torch.from_numpy(each).flatten() for each in speaker] or [None] * (
-            len(self._couplings) + 1
-        )
-        for coupling, shift in zip(self._couplings, shifts, strict=True):
+        shifts = (torch.from_numpy(each).flatten() for each in speaker)
+        for coupling in self._couplings:
             x = x.flip(1)
             kept, changed = x.chunk(2, 1)
-            changed -= coupling(kept, shift)
-        return (self._out(x) + (0 if last is None else last)).numpy()
+            changed -= coupling(kept, next(shifts, None))
+        return (self._out(x) + next(shifts, 0)).numpy()
 
 
 class _Coupling:
@@ -37,10 +35,9 @@ class _Coupling:
     def __init__(self, found: couplings.Coupling, hardware: Hardware) -> None:
         self._first, self._last = _conv(found.first, hardware), _conv(found.last, hardware)
         self._halves = torch.tensor([1, 0.5]).repeat_interleave(len(found.first[1]))
-        scale = self._halves.numpy()
+        halves = self._halves.numpy()
         self._gates = [
-            _conv((weight * scale[:, None, None], bias * scale), hardware, long=True)
-            for weight, bias in found.gates
+            _conv(((weight.T * halves).T, bias * halves), hardware, long=True) for weight, bias in found.gates
         ]
         self._mixes = [_conv((weight / 2, bias), hardware) for weight, bias in found.mixes]
 
