@@ -30,10 +30,13 @@ class Cue:
 
 
 def cues(sentences: Sentences) -> Iterator[Cue]:
-    """Of at most two lines and seven seconds, and never across sentences."""
+    """Of at most two lines and seven seconds, and never across sentences. One without word times stays whole."""
     for sentence in sentences:
         text, words = " ".join(sentence["text"].split()), sentence["words"]
         width = _WIDE_LINE_CHARACTERS if _WIDE.search(text) else LINE_CHARACTERS
+        if text and not words:
+            end = max(sentence["end"], sentence["start"] + 0.001)
+            yield Cue(sentence["start"], end, "\n".join(_lines(text, width)))
         words = [part for word in words for part in _parts(word, width)]
         offsets = _offsets(text, words)
         first = 0

@@ -11,6 +11,7 @@ from speech.script.units import Pause, Sentence
 from system.tokens import digest
 from voices.making import NewVoice
 from voices.models import VoiceProfile
+from voices.references.transcripts import Granularity
 
 MAX_RECORDING_HOURS = 12
 
@@ -138,5 +139,6 @@ class Dictation(BaseModel):
 
     reference: str
     language: str = ""
+    times: list[Granularity] = []
     engines: list[str] = ["whisper"]
     steps: int = 1

@@ -17,7 +17,7 @@ from engines.whisper import alignment, decoding, levels, sound
 from engines.whisper.files import WEIGHTS, WhisperFiles
 from engines.whisper.network import ROW_STEP, Context, Network
 from engines.whisper.repetition import repetition
-from engines.whisper.vocabulary import Vocabulary, word_spans
+from engines.whisper.vocabulary import Span, Vocabulary, word_spans
 
 MOST_SECONDS = 600
 
@@ -29,9 +29,22 @@ _LEAST_NO_SPEECH = 0.4  # from here, words are dropped if silence is likelier th
 
 
 @dataclass(frozen=True)
+class Passage:
+    """What was heard in one window. Spans are of its own text, and times of the whole audio."""
+
+    text: str
+    first_frame: int
+    words: tuple[WordTime, ...]
+    tokens: list[tuple[int, Span]]
+    confidence: float  # the mean log-probability
+    no_speech: float
+
+
+@dataclass(frozen=True)
 class Transcription:
     text: str
     language: str  # empty if it was to be detected, and nobody spoke
+    passages: tuple[Passage, ...] = ()  # only if times were asked for
 
 
 @dataclass(frozen=True)
@@ -67,20 +80,24 @@ class Recognizer:
         sample_rate: int,
         *,
         language: str = "",
+        timed: bool = False,
         threads: int,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> Transcription:
         windows = _windows(samples, sample_rate)
-        text = ""
+        text, passages = "", []
         with self._model(threads) as model:
             if language and language not in model.vocabulary.languages:
                 raise Unsupported(f"Whisper cannot transcribe the language {language[:40]!r}.")
             for window in windows:
                 context = model.listen(window)
                 likely = language or decoding.detect_language(model.network, model.vocabulary, context)
-                if said := model.decode(context, likely, "", cancelled):
+                decoded = decoding.decode(model.network, model.vocabulary, context, likely, [], cancelled)
+                if said := model.text_of(decoded):
                     text, language = text + said, likely
-        return Transcription(text.strip(), language)
+                    if timed and said.strip():
+                        passages.append(model.time(window, context, decoded, language))
+        return Transcription(text.strip(), language, tuple(passages))
 
     def hear(
         self, samples: Samples, sample_rate: int, expected: str, language: str, *, threads: int
@@ -128,13 +145,26 @@ class _Model:
         frames = math.ceil((len(window.levels) + _MARGIN_FRAMES) / ROW_STEP) * ROW_STEP
         return self.network.listen(sound.spectrogram(window.samples, frames))
 
-    def decode(
-        self, context: Context, language: str, expected: str, cancelled: Callable[[], bool] = lambda: False
-    ) -> str:
+    def decode(self, context: Context, language: str, expected: str) -> str:
         draft = self.vocabulary.encode(expected)[0] if expected else []
-        decoded = decoding.decode(self.network, self.vocabulary, context, language, draft, cancelled)
+        return self.text_of(
+            decoding.decode(self.network, self.vocabulary, context, language, draft, lambda: False)
+        )
+
+    def text_of(self, decoded: decoding.Decoded) -> str:
         invented = decoded.no_speech > max(_LEAST_NO_SPEECH, math.exp(decoded.confidence))
         return "" if invented else self.vocabulary.decode(decoded.tokens)
+
+    def time(self, window: _Window, context: Context, decoded: decoding.Decoded, language: str) -> Passage:
+        """From the context that was just decoded, so the audio is not encoded again."""
+        text, sounding = " ".join(self.text_of(decoded).split()), levels.sounding(window.levels)
+        aligned = alignment.align_words(self.network, self.vocabulary, context, text, language, sounding)
+        end_seconds = window.first_frame * levels.FRAME_SECONDS + len(window.samples) / sound.SAMPLE_RATE
+        words = alignment.as_heard(
+            [_placed(word, 0, window.first_frame).time for word in aligned], end_seconds
+        )
+        tokens = list(zip(*self.vocabulary.encode(text), strict=True))
+        return Passage(text, window.first_frame, words, tokens, decoded.confidence, decoded.no_speech)
 
     def follow(self, windows: list[_Window], text: str, language: str, *, transcribe_last: bool) -> Hearing:
         """Each window's transcript tells how much of the text it holds. The last holds the rest."""

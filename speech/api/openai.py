@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any, Literal
 
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
-from ninja import File, Form, Router, UploadedFile
-from pydantic import BaseModel, ConfigDict, Field
+from ninja import Router
+from pydantic import ConfigDict, Field
 
-from speech import directory, talk, transcription
+from speech import directory, talk
 from speech.api.auth import Request
 from speech.api.errors import openai_error
 from speech.api.files import AUDIO_REPLY, send_recording
@@ -19,7 +19,6 @@ from speech.audio.formats import FORMATS
 from speech.request import AudioFormat, Language, Seed, SpeechRequest, Speed, TalkText, VoiceName
 from speech.roles import OPENAI_MODELS
 from speech.score import Score
-from speech.script.languages import language_name
 from system.errors import Refusal, not_found
 from system.schemas import Arguments
 from system.threads import in_thread
@@ -91,52 +90,13 @@ async def speech(request: Request, body: Speech) -> HttpResponseBase:
         response = await send_recording(request, take.recording)
     describe_take(response, wanted, take, body.format)
     unhonoured = ["instructions" if name == "instruct" else name for name in take.score.ignored]
-    _name_ignored(response, [*unhonoured, *(body.model_extra or ())])
+    name_ignored(response, [*unhonoured, *(body.model_extra or ())])
     return response
 
 
-def _name_ignored(response: HttpResponseBase, names: Iterable[str]) -> None:
+def name_ignored(response: HttpResponseBase, names: Iterable[str]) -> None:
     if plain := [name for name in names if re.fullmatch(r"[\w-]{1,40}", name, re.ASCII)][:20]:
         response["X-Voicebooth-Ignored"] = ", ".join(plain)
-
-
-class Transcribing(BaseModel):
-    """Any model is taken. OpenAI's other fields are named in `X-Voicebooth-Ignored`."""
-
-    language: Language = ""
-    response_format: Literal["json", "text", "verbose_json"] = "json"
-    stream: bool = False
-
-
-@router.post("/audio/transcriptions")
-async def transcriptions(
-    request: Request, file: File[UploadedFile], body: Form[Transcribing]
-) -> HttpResponse:
-    """Up to 25 MiB and ten minutes. Free."""
-    languages = request.POST.getlist("languages[]")
-    sole_language = languages[0] if len(languages) == 1 and not body.language else ""
-    data = await in_thread(file.read)
-    response = _transcript(
-        await transcription.transcribe_file(request.auth, data, body.language or sole_language), body
-    )
-    used = {"model", *Transcribing.model_fields, *(["languages[]"] if sole_language else [])}
-    _name_ignored(response, sorted({name.partition("[")[0] for name in request.POST.keys() - used}))
-    return response
-
-
-def _transcript(heard: transcription.Heard, body: Transcribing) -> HttpResponse:
-    if body.stream:
-        events = [
-            {"type": "transcript.text.delta", "delta": heard.text},
-            {"type": "transcript.text.done", "text": heard.text},
-        ]
-        return HttpResponse(map(event, events), "text/event-stream")
-    if body.response_format == "text":
-        return HttpResponse(heard.text, "text/plain; charset=utf-8")
-    if body.response_format == "verbose_json":
-        language = language_name(heard.language).lower() if heard.language else ""
-        return JsonResponse({"text": heard.text, "language": language, "duration": heard.seconds})
-    return JsonResponse({"text": heard.text})
 
 
 @router.get("/models")

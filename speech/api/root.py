@@ -4,7 +4,7 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from speech.api import hosted, native, openai, voices
+from speech.api import hosted, native, openai, transcriptions, voices
 from speech.api.auth import Bearer, Session
 from speech.api.errors import error_response
 from system.build import VERSION
@@ -24,3 +24,4 @@ api.add_router("", native.router, tags=["Speech"])
 api.add_router("/api", hosted.router, tags=["Voiceovers"])
 api.add_router("", voices.router, tags=["Voices"])
 api.add_router("/v1", openai.router, tags=["OpenAI-compatible"])
+api.add_router("/v1", transcriptions.router, tags=["OpenAI-compatible"])

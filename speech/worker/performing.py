@@ -30,9 +30,9 @@ def perform(take: Take) -> None:
     if take.job.kind == Job.Kind.TRANSCRIPTION:
         dictation = Dictation.model_validate_json(take.job.script.score)
         samples = read_clip(dictation.reference).samples
-        text, language = hearing.transcribe(take, samples, dictation.language)
+        transcript = hearing.write_down(take, samples, dictation.language, dictation.times)
         seconds = round(len(samples) / SAMPLE_RATE, 3)
-        jobs.complete_with_result(take.lease, {"text": text, "language": language, "seconds": seconds})
+        jobs.complete_with_result(take.lease, transcript.model_dump() | {"seconds": seconds})
     else:
         _record(take, Score.model_validate_json(take.job.script.score))
 

@@ -195,7 +195,7 @@ def test_the_same_speech_in_every_format_has_the_same_transcript(owner):
     assert (verbose.language, verbose.duration) == ("english", pytest.approx(len(speech()) / 24_000, abs=0.1))
     assert not Reference.objects.filter(user=owner.user).exists()
     with pytest.raises(openai.BadRequestError, match="response_format"):
-        client.audio.transcriptions.create(model="whisper-1", file=file, response_format="srt")
+        client.audio.transcriptions.create(model="whisper-1", file=file, response_format="diarized_json")
     assert owner.balance == before
 
 

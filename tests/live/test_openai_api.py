@@ -101,7 +101,7 @@ def test_a_listed_model_can_be_retrieved_and_another_is_not_found(client):
 
 @pytest.mark.parametrize(
     ("languages", "language", "ignored"),
-    [(["de"], "german", "timestamp_granularities"), (["de", "fr"], "", "languages, timestamp_granularities")],
+    [(["de"], "german", "prompt"), (["de", "fr"], "", "languages, prompt")],
 )
 def test_a_transcription_takes_one_of_languages_and_names_what_it_ignores(
     client,
@@ -117,6 +117,6 @@ def test_a_transcription_takes_one_of_languages_and_names_what_it_ignores(
         file=tone(),
         languages=languages,
         response_format="verbose_json",
-        timestamp_granularities=["word"],
+        prompt="Greetings.",
     )
     assert (reply.parse().language, reply.headers["X-Voicebooth-Ignored"]) == (language, ignored)

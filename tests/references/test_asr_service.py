@@ -31,10 +31,14 @@ def _no_backoff(monkeypatch):
     monkeypatch.setattr(service, "_BACKOFF_SECONDS", (0, 0))
 
 
-def transcribe(server, path="/v1", wav=WAV, **changes):
+def transcript(server, path="/v1", wav=WAV, **changes):
     settings = {"base_url": f"http://{server.address}{path}", "api_key": KEY, "model": "whisper-1"}
     with engine_refusals():
         return asr_service.transcribe_remotely(wav, **settings | changes)
+
+
+def transcribe(*arguments, **changes):
+    return transcript(*arguments, **changes).text
 
 
 def form(request):
@@ -58,6 +62,21 @@ def test_the_request_is_openais_and_the_reply_is_tidied(serve):
         "response_format": b"json",
         "file": WAV,
     }
+
+
+@pytest.mark.parametrize(
+    "segments",
+    [
+        None,
+        [],
+        "soon",
+        [{"text": "Hi."}],
+        *([{"text": "Hi.", "start": at, "end": 1}] for at in (2, -1, "NaN")),
+    ],
+)
+def test_what_is_not_times_is_not_taken_for_them(serve, segments):
+    heard = transcript(serve(reply(200, text="Hi.", segments=segments)), times=["segment"])
+    assert (heard.text, heard.segments) == ("Hi.", None)
 
 
 def test_gpt_transcribe_gets_its_language_as_a_list(serve):
