@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+import anyio
 import pydantic_core
 from django import db
 from django.conf import settings
@@ -83,10 +84,18 @@ class Endpoint:
 
         caller, tool = admitted
         current_caller.set(caller)
-        # Only events carry progress and notice a dropped connection, but they cost more.
+        # Only events carry progress, but they cost more.
         _, takes_events = check_accept_headers(request)
-        wants_events = takes_events and (tool is None or tool.waits)
-        await (self._events if wants_events else self._plain)(scope, replay, send)
+        if takes_events and (tool is None or tool.waits):
+            await self._events(scope, replay, send)
+        elif tool and tool.waits:
+            # In JSON, the SDK can notice a dropped connection only on the 2026 revision.
+            async with anyio.create_task_group() as call:
+                call.start_soon(_cancel_on_disconnect, receive, call.cancel_scope)
+                await self._plain(scope, replay, send)
+                call.cancel_scope.cancel()
+        else:
+            await self._plain(scope, replay, send)
 
     def _admit(self, request: Request, body: bytes) -> tuple[Caller, Tool | None] | Response:
         headers = request.headers
@@ -134,6 +143,11 @@ class Endpoint:
             )
         except (ValueError, LookupError, TypeError):
             return None  # the SDK has the answer to a malformed message
+
+
+async def _cancel_on_disconnect(receive: Receive, call: anyio.CancelScope) -> None:
+    await receive()  # the body has been read, so no other message can come
+    call.cancel()
 
 
 def _refuse(status: int, code: Code, message: str, headers: dict[str, str] | None = None) -> Response:
