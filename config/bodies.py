@@ -1,4 +1,4 @@
-"""Sharing out a web process's memory for large request bodies."""
+"""Sharing out a web process's memory and disk for large request bodies."""
 
 from collections import Counter
 from contextlib import suppress
@@ -18,8 +18,6 @@ _UPLOAD_PATH = "/tts/uploads/"
 
 Sender = int | None  # an account's id; all strangers are one sender
 
-_held_bytes: Counter[Sender] = Counter()
-
 
 def sender_of(path: str, authorization: str, cookies: str) -> Sender:
     """Whose share a body counts against. It grants nothing: the route authenticates the request itself."""
@@ -36,16 +34,24 @@ def sender_of(path: str, authorization: str, cookies: str) -> Sender:
     return None
 
 
-def hold(sender: Sender, size_bytes: int) -> None:
-    """Or refuse. A sender may come to hold as much as is free now, so one alone stops at about half."""
-    if _held_bytes[sender] + size_bytes > settings.BODIES_IN_MEMORY_MAX_BYTES - _held_bytes.total():
-        overloads["bodies"] += 1
-        message = "Too many large requests are under way. Send the same request again shortly."
-        raise Refusal(Code.CAPACITY_FULL, message, retry_after_seconds=2)
-    _held_bytes[sender] += size_bytes
+class Room:
+    def __init__(self, size_bytes: int) -> None:
+        self._size_bytes = size_bytes
+        self._held_bytes: Counter[Sender] = Counter()
+
+    def hold(self, sender: Sender, size_bytes: int) -> None:
+        """Or refuse. A sender may come to hold as much as is free now, so one alone stops at about half."""
+        if self._held_bytes[sender] + size_bytes > self._size_bytes - self._held_bytes.total():
+            overloads["bodies"] += 1
+            message = "Too many large requests are under way. Send the same request again shortly."
+            raise Refusal(Code.CAPACITY_FULL, message, retry_after_seconds=2)
+        self._held_bytes[sender] += size_bytes
+
+    def release(self, sender: Sender, size_bytes: int) -> None:
+        self._held_bytes[sender] -= size_bytes
+        if not self._held_bytes[sender]:
+            del self._held_bytes[sender]
 
 
-def release(sender: Sender, size_bytes: int) -> None:
-    _held_bytes[sender] -= size_bytes
-    if not _held_bytes[sender]:
-        del _held_bytes[sender]
+disk = Room(settings.BODIES_ON_DISK_MAX_BYTES)
+memory = Room(settings.BODIES_IN_MEMORY_MAX_BYTES)

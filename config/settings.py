@@ -62,6 +62,7 @@ CSRF_COOKIE_NAME = "voicebooth_csrf"
 # A voiceover's 200,000 characters, each escaped as a JSON surrogate pair, take 2.4 MB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 3 * 2**20
 AUDIO_UPLOAD_MAX_BYTES = 26 * 2**20
+BODIES_ON_DISK_MAX_BYTES = 20 * AUDIO_UPLOAD_MAX_BYTES
 BODIES_IN_MEMORY_MAX_BYTES = 6 * AUDIO_UPLOAD_MAX_BYTES
 AUDIO_UPLOAD_PATHS = (
     "/tts/uploads/",
