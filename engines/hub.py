@@ -30,8 +30,8 @@ def changed_files(models_dir: Path) -> Iterator[Path]:
             yield path
 
 
-def _record_digest(path: Path) -> None:
-    path.with_name(f".{path.name}.sha256").write_text(sha256_of(path))
+def _record_digest(path: Path, digest: str) -> None:
+    path.with_name(f".{path.name}.sha256").write_text(digest)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class HubFolder:
         with FileLock(self.path / ".import.lock"):
             shutil.copyfile(source, partial)
             partial.replace(target)
-            _record_digest(target)
+            _record_digest(target, sha256_of(target))
 
     def _sweep(self) -> None:
         """The hub client never goes back to what a killed download left."""
@@ -71,7 +71,7 @@ class HubFolder:
     def _download(self, name: str, progress: Progress) -> None:
         # Imported here to keep the hub client out of the web process.
         from httpx2 import HTTPError, InvalidURL
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
         from tqdm import tqdm
 
         class Reporter(tqdm):
@@ -84,8 +84,10 @@ class HubFolder:
 
         self._sweep()
         try:
+            url = hf_hub_url(self.repo, name, revision=self.revision)
+            etag = get_hf_file_metadata(url, retry_on_errors=True).etag or ""
             hf_hub_download(self.repo, name, revision=self.revision, local_dir=self.path, tqdm_class=Reporter)
-            _record_digest(self.path / name)
+            _accept(self.path / name, etag)
         except (OSError, HTTPError, InvalidURL, RuntimeError, ValueError) as error:
             kind, advice = _diagnosis(error)
             raise kind(
@@ -94,9 +96,24 @@ class HubFolder:
             ) from error
 
 
+class _Damaged(OSError):
+    pass
+
+
+def _accept(path: Path, etag: str) -> None:
+    """The client checks only the size. The ETag of a large file, such as weights, is its SHA-256."""
+    digest = sha256_of(path)
+    if len(etag) == len(digest) and etag != digest:
+        path.unlink(missing_ok=True)
+        raise _Damaged
+    _record_digest(path, digest)
+
+
 def _diagnosis(error: Exception) -> tuple[type[Unavailable], str]:
     from huggingface_hub.errors import OfflineModeIsEnabled
 
+    if isinstance(error, _Damaged):
+        return Busy, "What arrived does not match the hub's checksum. Try again"
     # The client reports most failures of its first request as a file missing from its cache.
     for cause in (error, error.__cause__):
         status = getattr(getattr(cause, "response", None), "status_code", 0)

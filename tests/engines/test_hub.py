@@ -2,6 +2,7 @@
 
 import errno
 import threading
+from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -18,7 +19,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(self.server.statuses.get(self.command, 200))
         for name, value in {
             "X-Repo-Commit": REVISION,
-            "ETag": "b" * 40,
+            "ETag": self.server.etag,
             "Content-Length": len(WEIGHTS),
         }.items():
             self.send_header(name, value)
@@ -36,7 +37,7 @@ class _Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.statuses, server.breaks_at = {}, None
+        server.statuses, server.breaks_at, server.etag = {}, None, sha256(WEIGHTS).hexdigest()
         address = f"http://127.0.0.1:{server.server_port}"
         settings = {
             "ENDPOINT": address,
@@ -85,6 +86,21 @@ def test_the_hubs_answer_is_named_and_only_a_busy_one_is_retryable(hub, folder, 
     hub.statuses[method] = status
     error = failure(folder)
     assert words in str(error) and isinstance(error, Busy) == (words == "later")
+
+
+def test_a_download_of_the_right_size_and_the_wrong_bytes_is_not_kept(hub, folder):
+    true_etag, hub.etag = hub.etag, sha256(WEIGHTS.upper()).hexdigest()
+    error = failure(folder)
+    assert "checksum" in str(error) and isinstance(error, Busy)
+    hub.etag = true_etag
+    folder.fetch(["model.bin"], lambda *_: None)
+    assert folder.has(["model.bin"])
+
+
+def test_a_small_file_has_gits_id_for_an_etag_and_is_kept(hub, folder):
+    hub.etag = "b" * 40
+    folder.fetch(["model.bin"], lambda *_: None)
+    assert folder.has(["model.bin"])
 
 
 def test_offline_mode_is_named(hub, folder, monkeypatch):
