@@ -116,8 +116,7 @@ class _Lstm:
         hidden = states.shape[2]
         self.directions = []
         for input_weight, state_weight, bias in zip(inputs, states, biases, strict=True):
-            lstm = torch.nn.LSTM(inputs.shape[2], hidden, device="meta")
-            lstm.to_empty(device=inputs.device).requires_grad_(False)
+            lstm = torch.nn.LSTM(inputs.shape[2], hidden, device=inputs.device).requires_grad_(False)
             stored = (input_weight, state_weight, *bias.chunk(2))
             for parameter, tensor in zip(lstm.parameters(), stored, strict=True):
                 # ONNX orders the gates input, output, forget, cell; torch puts output last.

@@ -10,6 +10,8 @@ from engines.kernels.convolution import Conv, Hardware
 from engines.piper import couplings
 from engines.piper.builder import Weights
 
+_ONE = torch.ones(1)
+
 
 class Flow:
     def __init__(self, found: couplings.Flow, dtype: torch.dtype) -> None:
@@ -35,11 +37,8 @@ class _Coupling:
     def __init__(self, found: couplings.Coupling, hardware: Hardware) -> None:
         self._first, self._last = _conv(found.first, hardware), _conv(found.last, hardware)
         self._halves = torch.tensor([1, 0.5]).repeat_interleave(len(found.first[1]))
-        halves = self._halves.numpy()
-        self._gates = [
-            _conv(((weight.T * halves).T, bias * halves), hardware, long=True) for weight, bias in found.gates
-        ]
-        self._mixes = [_conv((weight / 2, bias), hardware) for weight, bias in found.mixes]
+        self._gates = [_conv(each, hardware, self._halves, long=True) for each in found.gates]
+        self._mixes = [_conv((weight * np.float32(0.5), bias), hardware) for weight, bias in found.mixes]
 
     def __call__(self, x: Tensor, shift: Tensor | None) -> Tensor:
         x = self._first(x).contiguous()
@@ -56,5 +55,6 @@ class _Coupling:
         return self._last(skipped)
 
 
-def _conv(kernel: couplings.Kernel, hardware: Hardware, *, long: bool = False) -> Conv:
-    return hardware.conv(torch.tensor(kernel[0]), torch.tensor(kernel[1]), long=long)
+def _conv(kernel: couplings.Kernel, hardware: Hardware, scale: Tensor = _ONE, *, long: bool = False) -> Conv:
+    weight, bias = map(torch.tensor, kernel)
+    return hardware.conv(weight * scale[:, None, None], bias * scale, long=long)

@@ -1,5 +1,6 @@
 """The django-q2 cluster, with a studio open in its worker process."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -92,6 +93,7 @@ def _run_while_sentinel_lives(target: Callable[..., None], *args: Any) -> None:
 def _work(*queues: Any) -> None:
     # Only now, after the fork, may threads be started and CUDA touched.
     device = best_device() if "qwen" in settings.WORKER_ENGINES else "cpu"
+    gc.freeze()  # searching torch and Django for cycles would stop every lane for a quarter of a second
     voice = ensure_default_voice(gpu=device != "cpu")
     threading.Thread(target=refresh_voice_lists, daemon=True).start()
     if voice:
