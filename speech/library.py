@@ -100,7 +100,7 @@ def list_voiceovers(caller: Caller, query: LibraryQuery) -> LibraryPage:
 def _first_matches(rows: QuerySet[Recording], term: str, column: str, wanted: int) -> list[Recording]:
     """The index finds a rare term soonest, and reading from the newest a common one."""
     read = rows.filter(**{f"searchtext__{column}__contains": term})
-    if connection.vendor != "sqlite":
+    if connection.vendor != "sqlite":  # PostgreSQL's planner makes that choice itself
         return list(read[:wanted])
     lookup, values = _index_lookup(term, column)
     with connection.cursor() as cursor:

@@ -12,7 +12,7 @@ from accounts.models import Entry, User
 from accounts.money import usd
 from operations.databases import is_from_a_later_version
 from operations.doctor.findings import Finding
-from speech.models import Job
+from speech.models import Job, SearchText
 
 _RESTORE = "Restore the latest backup into a new data folder."
 _STUCK_AFTER = timedelta(minutes=2)
@@ -30,6 +30,24 @@ def check_database() -> Iterator[Finding]:
                 yield Finding(f"The database file is damaged: {verdict}", _RESTORE)
             for table in {row[0] for row in cursor.execute("PRAGMA foreign_key_check").fetchall()}:
                 yield Finding(f"Rows of {table} point at rows that are gone.", _RESTORE)
+    else:
+        yield from _check_search_indexes()
+
+
+def _check_search_indexes() -> Iterator[Finding]:
+    table = SearchText._meta.db_table
+    with connection.cursor() as cursor:
+        present = connection.introspection.get_constraints(cursor, table)
+    if missing := [column for column in ("opening", "whole") if f"speech_{column}_trigrams" not in present]:
+        statements = " ".join(
+            f"CREATE INDEX speech_{column}_trigrams ON {table} USING gin ({column} gin_trgm_ops);"
+            for column in missing
+        )
+        yield Finding(
+            "Searching recordings has no index, so it slows down as they grow. It needs the pg_trgm extension.",
+            "Install PostgreSQL's contrib modules if need be. Then, in this database as its administrator: "
+            f"CREATE EXTENSION IF NOT EXISTS pg_trgm; {statements}",
+        )
 
 
 def check_ledger() -> Iterator[Finding]:
