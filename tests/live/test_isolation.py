@@ -100,6 +100,7 @@ ROUTE_CASES = {
     "POST /v1/audio/transcriptions": ((SPEAK,), UPLOAD),
     "GET /v1/audio/voices": ((VOICES,), None),
     "GET /v1/models": ((), None),
+    "GET /v1/models/{voice}": ((), None),
 }
 _NAME = re.compile(r"\{(\w+)\}")
 

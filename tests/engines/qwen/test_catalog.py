@@ -101,7 +101,10 @@ def test_the_codec_is_downloaded_again_only_if_it_differs(catalog, models_dir, m
         (local_dir / name).parent.mkdir(parents=True, exist_ok=True)
         (local_dir / name).touch()
 
-    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: SimpleNamespace(etag=checksum))
+    def metadata(url, **_):
+        return SimpleNamespace(etag=checksum if url.endswith(CODEC_WEIGHTS) else None)
+
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", metadata)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     catalog.fetch(f"{HUB}1.7B-Base", lambda *_: None)
     assert catalog.is_ready(f"{HUB}1.7B-Base")
