@@ -13,7 +13,8 @@ from accounts.users import add_user
 from dashboard import urls
 from speech import jobs, links
 from speech.models import Recording, Transcript
-from system.errors import unexpected
+from speech.voiceovers import find_recording
+from system.errors import Refusal, unexpected
 from system.models import System
 from tests.accounts.apps import App, visitor
 from tests.dashboard.library import fill, saved_voice
@@ -195,6 +196,7 @@ def test_a_voice_too_big_to_fetch_has_no_preview_button(client):
         assert name in page and (f"Preview {name}" in page) == has_button
 
 
-def test_a_missing_recording_is_explained_without_naming_a_tool(client):
-    reply = client.get(reverse("recording", args=["gone"]))
-    assert "may have been deleted" in reply.text and "list_voiceovers" not in reply.text
+def test_a_missing_recording_is_explained_without_naming_a_tool(caller):
+    with pytest.raises(Refusal, match="may have been deleted") as raised:
+        find_recording(caller, "gone")
+    assert "list_voiceovers" not in raised.value.message  # Share and Retake show it

@@ -50,7 +50,7 @@ def test_the_first_start_is_closed_and_prints_a_link_that_works_once(alone, http
 
 
 def test_a_later_start_tells_an_operator_with_no_password_how_to_get_back_in(tmp_path):
-    with Server(tmp_path, "--no-worker", ENGINES="piper") as server:
+    with Server(tmp_path, ENGINES="piper") as server:
         httpx2.get(re.search(r"http\S+/sign-in/\S+", server.log)[0])
     with server:
         assert "./run manage sign_in_link operator" in server.log and "/sign-in/" not in server.log
