@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 
 from accounts.callers import Caller, needs
 from speech.metrics import metrics_of
-from speech.models import Job, Recording, Script
-from speech.score import Score
+from speech.models import Job
 from system.errors import not_found
 
 
@@ -18,7 +17,7 @@ class Activity(BaseModel):
     title: str
     detail: str
     queue_position: int | None = Field(None, description="From 1, until a worker takes the request.")
-    metrics: dict[str, Any] | None = Field(None, description="Once completed, while its audio is kept.")
+    metrics: dict[str, Any] | None = Field(None, description="Once completed.")
     committed_profiles: dict[str, str] | None = Field(None, description="Once completed: ids by name.")
 
 
@@ -37,9 +36,7 @@ def get_activity(caller: Caller, label: str) -> Activity:
         activity.queue_position = ahead.count() + 1
     elif job.status == Job.Status.COMPLETED:
         activity.committed_profiles = job.saved_voices
-        recording, script = Recording.objects.filter(job=job).first(), Script.objects.filter(job=job).first()
-        if recording and script:
-            activity.metrics = metrics_of(job, Score.model_validate_json(script.score), recording.seconds)
+        activity.metrics = metrics_of(job)
     return activity
 
 

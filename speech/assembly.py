@@ -16,7 +16,7 @@ from speech import jobs, pacing
 from speech.audio.encoding import write_files
 from speech.audio.formats import LOSSLESS, SAMPLE_RATE
 from speech.library import search_text
-from speech.metrics import Measurements
+from speech.metrics import Measurements, to_keep
 from speech.models import Job, Keep, Recording, Script
 from speech.previews import previews_of
 from speech.recordings import erase
@@ -45,8 +45,8 @@ def finish(
         with transaction.atomic():
             if jobs.complete(lease, job.price_micros, saved_voices=score.saved_voices):
                 _save(job, score, recording, timeline)
-                if measured := measure():
-                    Script.objects.filter(job=job).update(result=measured.model_dump())
+                if job.keep == Keep.REPLY:
+                    Script.objects.filter(job=job).update(result=to_keep(score, recording.seconds, measure()))
                 return
     except Refusal:
         _discard(recording)

@@ -23,20 +23,27 @@ def milliseconds(seconds: float) -> float:
     return round(seconds * 1000, 1)
 
 
-def metrics_of(job: Job, score: Score, seconds: float) -> dict[str, Any]:
-    """Of a completed job whose audio lasts `seconds`."""
-    assert job.started_at and job.finished_at
-    measured = Script.objects.filter(job=job).values_list("result", flat=True).first()
-    generation_seconds = (job.finished_at - job.started_at).total_seconds()
+def to_keep(score: Score, seconds: float, measured: Measurements | None) -> dict[str, Any]:
+    """The part of the metrics that the job's row lacks. It quotes no text, so it may outlast the audio."""
     return {
         "duration_s": round(seconds, 3),
+        **(measured or Measurements()).model_dump(),
+        "seed": score.seed,
+        "voices": list(dict.fromkeys(role.label for role in score.roles)),
+        "languages": list(dict.fromkeys(language_name(line.sentence.language) for line in score.lines)),
+    }
+
+
+def metrics_of(job: Job) -> dict[str, Any]:
+    """Of a completed reply."""
+    assert job.started_at and job.finished_at
+    kept = Script.objects.filter(job=job).values_list("result", flat=True).first() or {}
+    generation_seconds = (job.finished_at - job.started_at).total_seconds()
+    return {
+        **kept,
         "queue_ms": milliseconds((job.started_at - job.created_at).total_seconds()),
         "generation_ms": milliseconds(generation_seconds),
         "total_ms": milliseconds((job.finished_at - job.created_at).total_seconds()),
-        **Measurements.model_validate(measured or {}).model_dump(),
-        "speed": round(seconds / generation_seconds, 2),
-        "seed": score.seed,
+        "speed": round(kept["duration_s"] / generation_seconds, 2) if "duration_s" in kept else None,
         "speech_units": job.sentences_total,
-        "voices": list(dict.fromkeys(role.label for role in score.roles)),
-        "languages": list(dict.fromkeys(language_name(line.sentence.language) for line in score.lines)),
     }

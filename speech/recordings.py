@@ -26,7 +26,9 @@ def erase(recordings: QuerySet[Recording]) -> int:
     while batch := {pk: files for pk, *files in recordings.values_list("pk", "file", "master")[:500]}:
         with transaction.atomic():
             Link.objects.filter(recording__in=batch, expires_at__gt=timezone.now()).delete()
-            Script.objects.filter(job__recording__in=batch).delete()
+            scripts = Script.objects.filter(job__recording__in=batch)
+            scripts.filter(result__isnull=True).delete()
+            scripts.update(score="{}")  # a reply's metrics stay for their day, without its text
             Recording.objects.filter(pk__in=batch).only("pk").delete()
             delete_after_commit(name for files in batch.values() for name in files)
         erased += len(batch)

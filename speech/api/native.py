@@ -143,7 +143,7 @@ async def _whole(
     request: Request, body: SpeechRequest, label: str, audio: bytes | None = None
 ) -> HttpResponseBase:
     spoken = await talk.speak(request.auth, body, label=label, audio=audio)
-    metrics = await in_thread(metrics_of, spoken.job, spoken.score, spoken.recording.seconds)
+    metrics = await in_thread(metrics_of, spoken.job)
     response = await send_recording(request, spoken.recording)
     response["X-Qwen-Metrics"] = json.dumps(metrics)
     if found := Verification.of(spoken.recording.transcript):
@@ -181,11 +181,10 @@ def describe_take(
 
 
 async def _events(speaking: talk.Speaking) -> AsyncIterator[bytes]:
-    seconds = 0.0
     try:
         async for pcm in speaking.pcm:
             wav = io.BytesIO()
-            seconds += await in_thread(write_file, [from_pcm(pcm)], "wav", wav) / SAMPLE_RATE
+            await in_thread(write_file, [from_pcm(pcm)], "wav", wav)
             yield event(
                 {
                     "type": "chunk",
@@ -197,4 +196,4 @@ async def _events(speaking: talk.Speaking) -> AsyncIterator[bytes]:
         yield event({"type": "error", **error.as_json()})
     else:
         job = await in_thread(Job.objects.get, pk=speaking.job.id)
-        yield event({"type": "done", **await in_thread(metrics_of, job, speaking.score, seconds)})
+        yield event({"type": "done", **await in_thread(metrics_of, job)})

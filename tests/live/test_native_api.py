@@ -13,7 +13,8 @@ import pyloudnorm
 import pytest
 
 from speech.audio.formats import from_pcm
-from speech.models import Job
+from speech.models import Job, Recording, Script
+from speech.recordings import erase
 from system.models import System
 from tests.listener import heard_in_file
 from tests.live.test_mcp import LONG_TEXT
@@ -161,6 +162,14 @@ def test_activity_ends_with_the_metrics_and_the_saved_voices(owner, outsider):
         "committed_profiles": {},
     }
     assert outsider.http.get("/tts/activity?request_id=mine").status_code == 404
+
+
+def test_the_metrics_outlast_the_audio_and_the_text_does_not(owner):
+    reply = owner.http.post("/tts/generate", json={"text": "Hello."}, headers={"X-Qwen-Request-ID": "mine"})
+    assert erase(Recording.objects.filter(user=owner.user)) == 1
+    metrics = owner.http.get("/tts/activity?request_id=mine").json()["metrics"]
+    assert metrics == json.loads(reply.headers["X-Qwen-Metrics"])
+    assert "Hello" not in str(list(Script.objects.filter(job__user=owner.user).values()))
 
 
 def test_a_stream_that_fails_midway_does_not_look_complete(owner):
