@@ -76,6 +76,7 @@ def is_plain_conv(node: onnx.NodeProto, constants: Constants) -> bool:
         and has_plain_weights(node, constants)
         and attribute(node, "strides", [1]) == [1]
         and taps_of(node, constants) % 2 == 1
+        and attribute(node, "dilations", [1])[0] >= 1
         and attribute(node, "pads")
         == [attribute(node, "dilations", [1])[0] * (taps_of(node, constants) // 2)] * 2
     )
@@ -86,6 +87,12 @@ def taps_of(node: onnx.NodeProto, constants: Constants) -> int:
 
 
 def weights_of(node: onnx.NodeProto, constants: Constants) -> tuple[Weights, Weights]:
-    """The kernel and the bias."""
-    weight, *bias = (numpy_helper.to_array(constants[name]) for name in node.input[1:])
-    return weight, bias[0] if bias else np.zeros(weight.shape[node.op_type == "ConvTranspose"], np.float32)
+    """The kernel and the bias. The machine code that gets them checks no sizes."""
+    weight, *given = (numpy_helper.to_array(constants[name]) for name in node.input[1:])
+    if weight.ndim != 3 or not weight.size:
+        raise Unfamiliar
+    outputs = weight.shape[node.op_type == "ConvTranspose"]
+    bias = given[0] if given else np.zeros(outputs, np.float32)
+    if bias.shape != (outputs,):
+        raise Unfamiliar
+    return weight, bias

@@ -47,11 +47,13 @@ def read(nodes: list[onnx.NodeProto], constants: Constants) -> tuple[Flow, list[
         elif node.op_type == "Conv":
             of_speaker.append(node)
     convs = [node for node in timed if node.op_type == "Conv"]
+    # An optimiser can move the speaker's convolutions elsewhere, but their terms are still added here.
+    added = sum(node.op_type == "Add" and not in_time.issuperset(node.input) for node in timed)
     size = 2 * _LAYERS + 2
     if (
         Counter(node.op_type for node in timed if node.op_type not in _PLUMBING) != _COUNTED
         or len(convs) != _COUPLINGS * size + 1
-        or len(of_speaker) not in (0, _COUPLINGS + 1)
+        or (len(of_speaker), added) not in ((0, 0), (_COUPLINGS + 1, _COUPLINGS * _LAYERS + 1))
         or not all(
             is_plain_conv(each, constants) and attribute(each, "dilations", [1]) == [1] for each in convs
         )

@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count, pairwise
 
 import numpy as np
+import onnx
+import onnxruntime
 import psutil
 import pytest
 
@@ -86,6 +88,29 @@ def test_an_unfamiliar_vocoder_runs_as_it_is(tmp_path, shape):
     path = export_untrained(tmp_path / "voice.onnx", **shape)
     assert graph.rewrite(path).flow is None
     assert decibels_above_difference(path, 40, sid=np.array([2])) > 65
+
+
+def test_a_voice_that_an_optimiser_has_rearranged_keeps_its_speaker(tmp_path, untrained):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(path := tmp_path / "optimised.onnx")
+    onnxruntime.InferenceSession(untrained, options)
+    assert decibels_above_difference(path, 40, sid=np.array([2])) > 65
+
+
+@pytest.mark.parametrize("fault", ["dilation", "bias"])
+def test_a_malformed_layer_never_reaches_the_machine_code(tmp_path, untrained, fault):
+    model = onnx.load(untrained)
+    conv = next(node for node in model.graph.node if "resblocks" in node.name and node.op_type == "Conv")
+    if fault == "dilation":
+        for each in conv.attribute:
+            if each.name in ("dilations", "pads"):
+                each.ints[:] = [-20 * value for value in each.ints]
+    else:
+        bias = next(each for each in model.graph.initializer if each.name == conv.input[2])
+        bias.CopyFrom(onnx.numpy_helper.from_array(np.zeros(1, np.float32), bias.name))
+    with pytest.raises(Unavailable, match="damaged"):
+        samples("Hello.", **imported(tmp_path, model.SerializeToString()))
 
 
 @pytest.mark.parametrize("speed", [0.5, 1, 1.5])
