@@ -51,11 +51,16 @@ def _accept(listener: Listener) -> None:
 
 
 def _serve(client: Connection) -> None:
+    """Hanging up leaves the work to the command itself."""
     with client, suppress(EOFError, ConnectionError):
         try:
-            options = _options(client.recv())
-            client.send(takes := bool(options) and Worker.live().exists())
-            if takes:
+            invitation, arguments = client.recv()
+            # A copy of the data folder has a copy of the invitation, but is another installation.
+            if (
+                invitation == invitation_file()
+                and (options := _options(arguments))
+                and Worker.live().exists()
+            ):
                 client.send(_outcome(cast(Terminal, _FarTerminal(client)), options))
         finally:
             db.connections.close_all()

@@ -69,7 +69,8 @@ def say(
         terminal.show(job.sentences_done, job.sentences_total, job.activity)
 
     caller = Caller(find_user(user) if user else ensure_operator(), last_origin())
-    job = submit(caller, cast(caller.user, request), keep=Keep.REPLY, keep_seconds=REPLY_KEPT_SECONDS)
+    score, request_id = cast(caller.user, request), terminal.request_id()
+    job = submit(caller, score, keep=Keep.REPLY, keep_seconds=REPLY_KEPT_SECONDS, request_id=request_id)
     with working_on(job):
         try:
             require_completed(asyncio.run(wait_for(job.id, on_progress=show)))

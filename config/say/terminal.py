@@ -3,12 +3,16 @@
 import os
 import sys
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from multiprocessing import AuthenticationError, connection
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from config import variables
+
+# If the server stops, the command takes over with the same script and id, and so with the same job and charge.
+_REQUEST_ID = os.urandom(16).hex()
+_standard_input = cache(lambda: sys.stdin.buffer.read())
 
 
 class Terminal(ExitStack):
@@ -17,7 +21,10 @@ class Terminal(ExitStack):
     _output: BinaryIO | None = None
 
     def read_input(self) -> bytes:
-        return sys.stdin.buffer.read()
+        return _standard_input()
+
+    def request_id(self) -> str:
+        return _REQUEST_ID
 
     def can_write(self, path: Path) -> bool:
         return (
@@ -50,26 +57,27 @@ def invitation_file() -> Path | None:
 
 
 def hand_to_server(arguments: list[str]) -> None:
-    """Exits with the command's result, or returns if no server will take it."""
-    if (invitation := invitation_file()) is None:
-        return
+    """Exits with the command's result. It returns if no server takes it, or if the server stops midway."""
     try:
-        key, address = invitation.read_text().split(" ", 1)
-        server = connection.Client(address, authkey=key.encode())
-        server.send(arguments)
-        if not server.recv():
-            return
-    except (OSError, ValueError, EOFError, AuthenticationError):
-        return
-    try:
-        with server, Terminal() as terminal:
+        with _connect() as server, Terminal() as terminal:
+            server.send((invitation_file(), arguments))
             while (call := server.recv())[0] not in ("done", "refused"):
                 server.send(getattr(terminal, call[0])(*call[1:]))
-    except (EOFError, ConnectionError):
-        sys.exit("The server stopped before the speech was done.")
+    except (OSError, ValueError, EOFError, AuthenticationError):
+        return
     except KeyboardInterrupt:
         sys.exit(130)
     if call[0] == "refused":
         sys.exit(f"CommandError: {call[1]}")
     print(call[1])
     sys.exit()
+
+
+def _connect() -> connection.Connection:
+    if (invitation := invitation_file()) is None:
+        raise FileNotFoundError
+    key, address = invitation.read_text().split(" ", 1)
+    # Once a server has gone, anyone could listen at its address, and replies are unpickled.
+    if Path(address).parent.lstat().st_uid != invitation.stat().st_uid:
+        raise PermissionError
+    return connection.Client(address, authkey=key.encode())

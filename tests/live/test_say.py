@@ -1,5 +1,6 @@
 """The say command, beside a server and without one."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -42,6 +43,29 @@ def test_ending_the_command_cancels_its_speech(owner, server):
         process.kill()
     eventually(lambda: owner.jobs.get().is_finished)
     assert (owner.jobs.get().status, owner.jobs.get().charged_micros) == ("cancelled", 0)
+
+
+def test_a_web_process_that_dies_midway_costs_neither_the_file_nor_a_second_charge(owner, server):
+    command = [*server.command, "say", "-", "-o", "outlived.wav", "--user", owner.user.username]
+    with subprocess.Popen(
+        command, env=server.environment, cwd=server.data_dir, stdin=subprocess.PIPE
+    ) as process:
+        process.stdin.write(b"This is one of several sentences. " * 60)
+        process.stdin.close()
+        eventually(owner.jobs.exists)
+        server.processes("web")[0].kill()
+        assert process.wait(120) == 0
+    recording = owner.jobs.get().recording
+    assert (server.data_dir / "outlived.wav").stat().st_size == recording.size_bytes
+    assert server.http().get("/healthz").is_success
+
+
+def test_a_copy_of_the_data_folder_does_not_reach_the_originals_server(owner, server, tmp_path):
+    shutil.copy(server.data_dir / "say_socket", tmp_path)
+    done = Server(tmp_path).manage(
+        "say", "Hi.", "-o", "out.wav", *VOICE, "--user", owner.user.username, check=False
+    )
+    assert "no account" in done.stderr and not owner.jobs.exists()
 
 
 def test_it_needs_no_server_and_no_network(tmp_path):
