@@ -27,4 +27,26 @@ def _run_in_django() -> None:
         import config.settings  # noqa: F401
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    execute_from_command_line(["voicebooth", *sys.argv[1:]])
+    match sys.argv[1:]:
+        case ["--version" | "version"]:
+            from system.build import VERSION
+
+            print(VERSION)
+        case [] | ["help" | "--help" | "-h"]:
+            _list_commands()
+        case arguments:
+            execute_from_command_line(["voicebooth", *arguments])
+
+
+def _list_commands() -> None:
+    """Ours alone. Django's own still run, but some of them, such as `flush`, are no use to an operator."""
+    import django
+    from django.core.management import get_commands, load_command_class
+
+    from system.commands import command_line
+
+    django.setup()
+    print(f"Usage: {command_line('COMMAND')}. Add --help for a command's options.\n")
+    for name, app in sorted(get_commands().items()):
+        if app == "config" and name != "web":  # which only `serve` can start
+            print(f"  {name:15}{load_command_class(app, name).help}")

@@ -1,5 +1,6 @@
 """One recording: its page, its audio and its waveform."""
 
+from django.db.models.fields.json import KT
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 
@@ -9,7 +10,7 @@ from dashboard.waveform import BARS, outline_of
 from speech import captions
 from speech.api.files import send_recording
 from speech.audio.formats import FORMATS
-from speech.models import Transcript
+from speech.models import Recording, Transcript
 from speech.receipts import Verification
 from speech.voiceovers import ById, delete_voiceover, find_recording
 from system.threads import in_thread
@@ -18,10 +19,12 @@ from system.threads import in_thread
 @page("GET")
 def show(request: HttpRequest, caller: Caller, recording_id: str) -> HttpResponse:
     recording = find_recording(caller, recording_id)
-    transcript = Transcript.objects.defer("making").get(recording=recording)
+    transcripts = Transcript.objects.defer("making").annotate(source=KT("making__source"))
+    transcript = transcripts.get(recording=recording)
     context = {
         "recording": recording,
         "transcript": transcript,
+        "earlier": Recording.objects.filter(user=caller.user, pk=transcript.source).first(),
         "verification": Verification.of(transcript),
         "formats": FORMATS,
         "bars": BARS,

@@ -45,7 +45,7 @@ class VoiceQuery(PagedQuery, Labels):
 
 
 class ByVoiceId(Arguments):
-    voice_id: VoiceName
+    voice_id: VoiceName = Field(description="A voice's id.")
 
 
 class LanguageQuery(Arguments):

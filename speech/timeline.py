@@ -74,7 +74,7 @@ class Timeline:
         )
         if recording.keep == Keep.LIBRARY:
             transcript.making = {
-                **score.model_dump(include={"request", "voices", "pace", "gap_scale"}),
+                **score.model_dump(include={"request", "voices", "pace", "gap_scale", "source"}),
                 "gain": self._gain,
                 "lines": [asdict(place) for place in self._placed],
             }

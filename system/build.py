@@ -7,7 +7,7 @@ from functools import cache
 
 from django.conf import settings
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 _PACKAGES = (
     "engines",
     "system",

@@ -51,6 +51,8 @@ def _record(take: Take, score: Score) -> None:
         if voice.imitation:
             with take.meter.timing("reference"):
                 imitating.make(take, voice)
+    if {sound.model for sound in sounds if sound.engine != "remote"} - set(take.runtimes.resident_models()):
+        take.report("Loading the voice")
     deliveries = {sound: _delivery(take, score, sound.engine, sound.imitation) for sound in sounds}
     first = next(iter(lines), None)
     steps = {

@@ -5,6 +5,7 @@ from accounts.keys import create_key
 from accounts.models import ApiKey, User
 from accounts.users import add_user
 from system.errors import Refusal
+from system.models import System
 
 
 def caller_with(header):
@@ -14,6 +15,7 @@ def caller_with(header):
 def test_a_key_carries_its_scopes_is_not_stored_and_takes_one_query(user, django_assert_max_num_queries):
     key = create_key(user, scopes=["voices:read"])
     assert key not in str(ApiKey.objects.values())
+    System.current()
     with django_assert_max_num_queries(2):  # one call a second also reads the rate limit
         caller = caller_with(f"bearer  {key} ")
         assert (caller.user, caller.user.date_joined) == (user, user.date_joined)

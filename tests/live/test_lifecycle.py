@@ -10,6 +10,7 @@ import httpx2
 import psutil
 import pytest
 
+from system.build import VERSION
 from tests.listener import heard_in_file
 from tests.live.test_mcp import ACCEPT, INITIALIZE, LONG_TEXT
 from tests.server import PIPER_VOICE, ROOT, Server, eventually
@@ -85,6 +86,12 @@ def test_ctrl_c_stops_everything_and_links_and_jobs_survive_the_restart(alone, h
 
 def test_a_port_in_use_is_explained(alone):
     assert "--port" in alone.manage("serve", "--port", alone.port, check=False).stderr
+
+
+def test_help_describes_our_commands_and_the_version_is_ours(alone):
+    listed = alone.manage().stdout
+    assert re.search(r"say +Speak", listed) and "flush" not in listed
+    assert alone.manage("--version").stdout.strip() == VERSION
 
 
 def test_commands_make_accounts_keys_and_links(alone):

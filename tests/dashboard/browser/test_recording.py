@@ -36,6 +36,9 @@ def test_editing_or_retaking_a_sentence_charges_for_that_one(page, owner):
     page.wait_for_load_state()
     button(page, "Retake sentence 1").click()
     expect(page.get_by_text("much the same way each time")).to_be_visible()
+    link(page, "The earlier take").click()
+    expect(page.get_by_text("much the same way each time")).to_be_hidden()
+    expect(page.locator("[data-text]")).to_have_text(sentences)
     assert [job.charged_micros // 15 for job in owner.jobs] == [len(SCRIPT), *map(len, sentences[1::-1])]
 
 
