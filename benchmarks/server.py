@@ -17,7 +17,7 @@ import numpy as np
 from piper import PiperVoice
 
 from benchmarks.kokoro_texts import prose
-from benchmarks.serving import VOICES, Doors, in_turns, report, run_parts, timed
+from benchmarks.serving import VOICES, Doors, in_turns, report, run_parts, serving, timed
 from system.tokens import new_id
 from tests.models import MODELS
 from tests.server import PIPER_VOICE, eventually
@@ -27,21 +27,36 @@ CHARACTERS_A_MINUTE = 1000
 
 
 def piper(doors: Doors) -> Iterator[bool]:
-    for voice in (PIPER_VOICE, "en_GB-cori-high"):
-        text = prose(1000, 1)
-        doors.talk(SENTENCE, voice)
-        bare = PiperVoice.load(next((MODELS / "piper").rglob(f"{voice}.onnx")))
-        list(bare.synthesize(SENTENCE))
-        runs = [
-            timed(lambda bare=bare, text=text: list(bare.synthesize(text))),
-            timed(doors.talk, text, voice),
-            timed(lambda bare=bare, text=text: next(iter(bare.synthesize(text)))),
-            partial(doors.first_audio, text, voice),
-        ]
-        theirs, ours, their_first, our_first = in_turns(runs, 3)
-        line = f"{voice}, {len(text)} characters: piper-tts {theirs:.2f} s, talk_simple {ours:.2f} s"
-        yield report(f"{line}, {theirs / ours:.2f}x", theirs / ours >= 0.9)
-        print(f"  first audio: {their_first:.3f} s, ours {our_first:.3f} s, {their_first / our_first:.2f}x")
+    with serving(PRECISION="fp32", ENGINES="piper") as exact:
+        for voice in (PIPER_VOICE, "en_GB-cori-high"):
+            yield from _against_piper(doors, exact, voice)
+
+
+def _against_piper(doors: Doors, exact: Doors, voice: str) -> Iterator[bool]:
+    text = prose(1000, 1)
+    for each in (doors, exact):
+        each.talk(SENTENCE, voice)
+    bare = PiperVoice.load(next((MODELS / "piper").rglob(f"{voice}.onnx")))
+    list(bare.synthesize(SENTENCE))
+    contests = {
+        "all of it": (
+            timed(lambda: list(bare.synthesize(text))),
+            {"REST": timed(doors.rest, text, voice), "talk_simple": timed(doors.talk, text, voice)}
+            | {"REST in fp32": timed(exact.rest, text, voice)},
+        ),
+        "first audio": (
+            timed(lambda: next(iter(bare.synthesize(text)))),
+            {
+                "REST": partial(doors.first_audio, text, voice),
+                "in fp32": partial(exact.first_audio, text, voice),
+            },
+        ),
+    }
+    for name, (peer, ours) in contests.items():
+        theirs, *seconds = in_turns([peer, *ours.values()], 5)
+        print(f"{voice}, {len(text)} characters, {name}: piper-tts {theirs:.3f} s")
+        for door, own in zip(ours, seconds, strict=True):
+            yield report(f"  {door:14}{own:.3f} s, {theirs / own:.2f}x", theirs / own >= 2)
 
 
 def start(doors: Doors) -> Iterator[bool]:

@@ -119,6 +119,7 @@ class Chunk:
     samples: Samples
     sample_rate: int
     words: tuple[WordTime, ...] = ()
+    is_last: bool = False  # set if the engine knows, which saves a stream from storing the ending apart
 
 
 class Catalog(ABC):

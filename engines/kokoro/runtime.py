@@ -76,7 +76,7 @@ class KokoroRuntime(Runtime):
                 if len(edges) == len(said):
                     seconds = np.diff([*edges, take.edges[-1] + position]) / SAMPLE_RATE
                     times = espeak.word_times(words, seconds.tolist(), edges[0] / SAMPLE_RATE)
-                    yield Chunk(take.samples, SAMPLE_RATE, times)
+                    yield Chunk(take.samples, SAMPLE_RATE, times, is_last=True)
                 else:
                     pause = _CLAUSE_PAUSE_SAMPLES if piece.rstrip()[-1:] in espeak.PUNCTUATION else 0
                     position += len(take.samples) + pause

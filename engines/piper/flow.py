@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from engines.devices import use_threads
 from engines.kernels.convolution import Conv, Hardware
 from engines.piper import couplings
 from engines.piper.builder import Weights
@@ -22,6 +23,7 @@ class Flow:
     @torch.inference_mode()
     def run(self, frames: Weights, speaker: Sequence[Weights]) -> Weights:
         """`speaker` is empty, or holds what to add in each coupling and at the end."""
+        use_threads(1)  # its steps are too short to gain from more
         x = torch.from_numpy(frames)
         shifts = (torch.from_numpy(each).flatten() for each in speaker)
         for coupling in self._couplings:

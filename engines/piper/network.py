@@ -1,7 +1,6 @@
 """A voice's neural network: phoneme ids in, samples out."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,6 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from engines.base import Cancelled, Samples, Share
-from engines.devices import use_threads
 from engines.kernels.convolution import best_cpu_dtype
 from engines.piper import graph
 from engines.piper.flow import Flow
@@ -17,7 +15,6 @@ from engines.piper.vocoder import Stage
 
 # Pools are repeated to fill a tensor. Prime sizes keep the repeats from lining up across channels.
 _NOISE_SIZES = (4_099, 65_537)
-_MOST_FLOW_THREADS = 4  # a sentence has no work for more
 
 
 def session(model: bytes | Path) -> onnxruntime.InferenceSession:
@@ -63,11 +60,9 @@ class Network:
             inputs["sid"] = np.array([speaker], np.int64)
         frames, rows, *of_speaker = self._front.run(None, inputs)
         if self._flow:
-            use_threads(min(threads(), _MOST_FLOW_THREADS))
             rows = self._flow.run(rows, of_speaker)
         for stage in self._stages:
             if cancelled():
                 raise Cancelled
-            with ThreadPoolExecutor(count := threads()) as pool:
-                rows = stage.run(rows, pool.map if count > 1 else map)
+            rows = stage.run(rows, threads())
         return rows.ravel(), frames.ravel().astype(np.float64) * len(rows) / frames.sum()

@@ -71,14 +71,16 @@ class _LoadedVoice:
         rate = self.config.sample_rate
         random = np.random.default_rng(utterance.seed % 2**64)
         elapsed = 0.0
-        for words in _passages(reading.read(utterance.text, utterance.phonemes, self.config)):
+        passages = list(_passages(reading.read(utterance.text, utterance.phonemes, self.config)))
+        for words in passages:
             if cancelled():
                 raise Cancelled
             encoded = reading.encode(words, utterance.text, self.config)
             samples, counts = self._run(encoded.ids, speaker, utterance.speed, random, threads, cancelled)
             before, *seconds = np.bincount(np.add(encoded.owners, 1), counts) / rate
             gain = min(self.gain(speaker), _HIGHEST_PEAK / float(np.abs(samples).max(initial=1e-9)))
-            yield Chunk(samples * np.float32(gain), rate, espeak.word_times(words, seconds, elapsed + before))
+            times = espeak.word_times(words, seconds, elapsed + before)
+            yield Chunk(samples * np.float32(gain), rate, times, is_last=words is passages[-1])
             elapsed += len(samples) / rate
 
     def gain(self, speaker: int) -> float:

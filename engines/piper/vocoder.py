@@ -1,7 +1,7 @@
 """A voice's vocoder on the generated kernels. Signals are [time, channels]."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -17,6 +17,8 @@ Rows = NDArray[np.float32]
 
 _TILE_VALUES = 2**18  # of a stage's signals: few enough for the cache
 _LEAST_TILE_REACHES = 24  # so that the overlaps cost little
+
+_helpers = ThreadPoolExecutor(thread_name_prefix="piper")
 
 
 class Stage:
@@ -34,20 +36,25 @@ class Stage:
         }
         self._ending = stage.ending and _Ending(stage.ending)
 
-    def run(self, rows: Rows, spread: Callable[..., Iterator[None]]) -> Rows:
+    def run(self, rows: Rows, threads: int) -> Rows:
         stride, reach = self._stride, self._reach
         output = np.empty((len(rows) * stride, 1 if self._ending else self._channels), np.float32)
-
-        def tile(span: tuple[int, int]) -> None:
-            start, end = span
-            first = max(0, start - reach)
-            made = self._tile(rows[first : end + reach])
-            output[start * stride : end * stride] = made[(start - first) * stride : (end - first) * stride]
-
         # The cuts depend on the length alone, so any number of threads gives the same samples.
         most_rows = max(_TILE_VALUES // (stride * self._channels), _LEAST_TILE_REACHES * reach)
         count = min(len(rows), 2 * -(-len(rows) // (2 * most_rows)))
-        list(spread(tile, pairwise(len(rows) * index // count for index in range(count + 1))))
+        untaken = iter(range(count))
+
+        def take_tiles() -> None:
+            for tile in untaken:
+                start, end = (len(rows) * edge // count for edge in (tile, tile + 1))
+                first = max(0, start - reach)
+                made = self._tile(rows[first : end + reach])[(start - first) * stride :]
+                output[start * stride : end * stride] = made[: (end - start) * stride]
+
+        helpers = [_helpers.submit(take_tiles) for _ in range(min(threads, count) - 1)]
+        take_tiles()
+        for helper in helpers:
+            helper.result()
         return output
 
     @torch.inference_mode()

@@ -120,7 +120,7 @@ def _shaped(chunks: Iterable[Chunk], line: Line, stretch: float, *, streamed: bo
         )
         unsent.append(shaper.push(chunk.samples))
         words += [[w.start, w.end, w.start_seconds / stretch, w.end_seconds / stretch] for w in chunk.words]
-        if streamed and len(unsent[-1]):
+        if streamed and len(unsent[-1]) and not chunk.is_last:
             yield Piece(part=part, is_last=False, pcm=to_pcm(np.concatenate(unsent)), words=[])
             unsent, part = [], part + 1
     if shaper is None:
