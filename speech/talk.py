@@ -116,7 +116,7 @@ async def talk_advanced(
             "reference_audio_location: it cannot go with request.ref_audio or request.voice_profile."
         )
     reference = await locations.from_location(caller.user, location) if location else None
-    score = await in_thread(_cast_if_room, caller, request, reference)
+    score = await in_thread(_cast, caller, request, reference)
     recording = (await _record(caller, score, Keep.LINK, talk.ttl_seconds, on_progress=on_progress)).recording
     link = await in_thread(links.issue, recording, caller.origin)
     return TemporaryLink(
@@ -172,16 +172,17 @@ async def start_speaking(
 
 
 def _cast(
-    caller: Caller, request: SpeechRequest, audio: bytes | None, *, lenient: bool, streamed: bool = False
+    caller: Caller,
+    request: SpeechRequest,
+    reference: Reference | bytes | None,
+    *,
+    lenient: bool = False,
+    streamed: bool = False,
 ) -> Score:
     refuse_early_if_full(caller.user)
-    reference = None if audio is None else locations.from_bytes(caller.user, audio)
+    if isinstance(reference, bytes):
+        reference = locations.from_bytes(caller.user, reference)
     return cast(caller.user, request, streamed=streamed, lenient=lenient, reference=reference)
-
-
-def _cast_if_room(caller: Caller, request: SpeechRequest, reference: Reference | None) -> Score:
-    refuse_early_if_full(caller.user)
-    return cast(caller.user, request, reference=reference)
 
 
 def _voice_mode(request: SpeechRequest, score: Score) -> str:

@@ -4,6 +4,7 @@ import logging
 import time
 from functools import partial
 
+from engines import remote
 from engines.base import Share, Unavailable
 from speech import assembly, jobs
 from speech.audio.formats import LOSSLESS, SAMPLE_RATE
@@ -51,7 +52,9 @@ def _record(take: Take, score: Score) -> None:
         if voice.imitation:
             with take.meter.timing("reference"):
                 imitating.make(take, voice)
-    if {sound.model for sound in sounds if sound.engine != "remote"} - set(take.runtimes.resident_models()):
+    if {sound.model for sound in sounds if sound.engine != remote.ENGINE} - set(
+        take.runtimes.resident_models()
+    ):
         take.report("Loading the voice")
     deliveries = {sound: _delivery(take, score, sound.engine, sound.imitation) for sound in sounds}
     first = next(iter(lines), None)
@@ -76,8 +79,8 @@ def _record(take: Take, score: Score) -> None:
 
 
 def _measurements(take: Take, models: set[str]) -> Measurements | None:
-    """Only replies report them, and a later attempt has not seen the whole job."""
-    if take.job.keep != Keep.REPLY or take.lease.attempt > 1:
+    """A later attempt has not seen the whole job."""
+    if take.lease.attempt > 1:
         return None
     return take.meter.measurements(take.job.created_at, take.runtimes.load_seconds(models, take.meter.began))
 

@@ -15,6 +15,15 @@ MIB = 2**20
 LONG = "This sentence is one of very many. " * 1000
 
 
+def huge_take(owner):
+    take = owner.voiceover()["voiceover"]
+    recording = Recording.objects.filter(pk=take["id"])
+    with default_storage.open(recording.get().file, "r+b") as file:
+        file.truncate(100 * MIB)
+    recording.update(size_bytes=100 * MIB)
+    return take
+
+
 def web_memory(server):
     return sum(process.memory_info().rss for process in server.processes("web"))
 
@@ -92,11 +101,7 @@ def test_a_small_upload_that_lasts_hours_is_cut_short_or_refused(server, owner):
 
 
 def test_stalled_readers_hold_little_memory_and_delay_nobody(server, owner):
-    take = owner.voiceover()["voiceover"]
-    recording = Recording.objects.filter(pk=take["id"])
-    with default_storage.open(recording.get().file, "r+b") as file:
-        file.truncate(100 * MIB)
-    recording.update(size_bytes=100 * MIB)
+    take = huge_take(owner)
     url, before = take["audio"]["url"], web_memory(server)
     with ExitStack() as stack:
         for _ in range(20):

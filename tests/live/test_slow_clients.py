@@ -11,11 +11,9 @@ from pathlib import Path
 import httpx2
 import pytest
 from django.conf import settings
-from django.core.files.storage import default_storage
 
-from speech.models import Recording
 from tests.live.test_bodies import upload
-from tests.live.test_limits import MIB
+from tests.live.test_limits import MIB, huge_take
 from tests.server import ROOT, eventually
 
 IMPATIENT_WEB = """
@@ -106,11 +104,7 @@ def test_a_body_that_trickles_is_cut_off(impatient_port, sent_at_once):
 
 
 def test_a_reader_that_stalls_is_dropped(impatient_port, owner):
-    take = owner.voiceover()["voiceover"]
-    recording = Recording.objects.filter(pk=take["id"])
-    with default_storage.open(recording.get().file, "r+b") as file:
-        file.truncate(100 * MIB)
-    recording.update(size_bytes=100 * MIB)
+    take = huge_take(owner)
     with begin(impatient_port, f"GET {httpx2.URL(take['audio']['url']).path}") as reader:
         assert reader.recv(12) == b"HTTP/1.1 200"
         assert (
